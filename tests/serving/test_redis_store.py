@@ -1,10 +1,12 @@
 """Redis when it is down, hung, full, read-only or moving slots, and when a reply is lost."""
 
+import json
 import signal
 import socket
 import time
 import traceback
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,8 @@ from serving.servers import LOOPBACK, RedisServer, is_whole, wait_until
 from serving.workers import add_one, in_threads
 
 pytest.importorskip("redis", reason="the `redis` extra is not installed")
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture
@@ -42,6 +46,16 @@ def add_one_in_a_batch(store, user):
 
 WRITES = [lambda store, user: store.update(user, add_one), add_one_in_a_batch]
 each_write = pytest.mark.parametrize("write", WRITES, ids=["one", "batch"])
+
+
+def test_version_1_opens(server):
+    """The fixture holds the fields in hex, since an older server cannot read a newer dump."""
+    for key, fields in json.loads((FIXTURES / "redis-v1.json").read_text("utf-8")).items():
+        server.admin.hset(key, mapping={name: bytes.fromhex(fields[name]) for name in fields})
+    with RedisStore(server.url) as store:
+        assert (store.get("007"), store.get("a\0{é}"), store.get("7")) == (b"41", b"\0two", None)
+        store.update("007", add_one)
+        assert store.get("007") == b"42"
 
 
 def assert_writes_fail(store, cause, user="ann"):
