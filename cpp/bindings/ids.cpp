@@ -1,8 +1,26 @@
 #include "ids.hpp"
 
+#include <array>
+#include <charconv>
+
 #include "serving/service_contents.hpp"
 
 namespace conbandit::python {
+namespace {
+
+// Adds the id if it is a plain integer of 64 bits, which needs no checking. Lists of them are long.
+bool add_plain_integer(py::handle value, std::vector<std::string>& ids) {
+  if (PyLong_CheckExact(value.ptr()) == 0) return false;
+  int overflow = 0;
+  const long long number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+  if (overflow != 0) return false;
+  std::array<char, 20> digits{};
+  ids.emplace_back(digits.data(),
+                   std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+  return true;
+}
+
+}  // namespace
 
 std::string to_id(py::handle value, std::string_view name) {
   std::string id;
@@ -48,7 +66,7 @@ std::vector<std::string> to_ids(py::handle values, std::string_view name) {
   ids.reserve(expected);
   const std::string each = "each of " + std::string(name);
   for (const py::handle value : values) {
-    ids.push_back(to_id(value, each));
+    if (!add_plain_integer(value, ids)) ids.push_back(to_id(value, each));
     check_size(ids.size());
   }
   return ids;

@@ -150,7 +150,8 @@ py::dict ledger(const Service& service, std::string user, py::handle value) {
     return items;
   };
   py::list offers;
-  for (const OfferRecord& offer : state.ledger.offers) {
+  for (const OfferList::Entry& entry : state.ledger.offers.entries()) {
+    const OfferRecord offer = state.ledger.offers.unpack(entry);
     offers.append(py::dict("number"_a = offer.number, "time"_a = offer.time,
                            "items"_a = ids(offer.items, false),
                            "counted"_a = ids(offer.items, true), "finished"_a = offer.finished,
@@ -230,10 +231,10 @@ void declare(py::module_& module) {
       .def("settings", [](const Service& s) { return from_settings(s.settings()); });
   declare_calls(service);
   module.def("user_of", [](py::handle id) {
-    if (!py::isinstance<py::str>(id) || !id.attr("isascii")().cast<bool>()) {
+    if (!py::isinstance<py::str>(id) || PyUnicode_IS_ASCII(id.ptr()) == 0) {
       refuse("pass the .id of the offer or the question: text of letters, digits and hyphens");
     }
-    return Service::user_of(id.cast<std::string>());
+    return Service::user_of(id.cast<std::string_view>());
   });
   module.def("to_id", &to_id);
   module.def("to_ids", &to_ids);

@@ -50,6 +50,32 @@ def test_linucb_is_ridge_regression_plus_a_width(store):
     np.testing.assert_allclose(rec.profile("ann").covariance, covariance, atol=1e-12)
 
 
+def test_ids_that_are_nearly_alike_name_their_own_items():
+    """Ids of up to seven bytes are looked up in another way than longer ones."""
+    ids = [letter * size + end for letter in "aé\0" for size in range(1, 10) for end in ("", "b")]
+    vectors = np.arange(1.0, len(ids) + 1)[:, None]
+    policy = cb.policy("linucb", ridge=1, width=1)
+    rec = cb.Recommender(cb.Model(cb.Catalog(vectors, item_ids=ids)), policy=policy)
+    for item, length in zip(ids, vectors[:, 0], strict=True):
+        offer = rec.recommend("ann", candidates=[item])
+        assert (offer.items, offer.scores) == ([item], pytest.approx([length]))
+        with pytest.raises(ValueError, match="not an item"):
+            rec.recommend("ann", candidates=[item + "c"])
+
+
+@pytest.mark.parametrize("named", [1, 3, 2000], ids=["one", "few", "many"])
+def test_candidates_count_once_in_any_order(named):
+    random = np.random.default_rng(3)
+    model = cb.Model(cb.Catalog(np.ones((20_032, 1))))  # All tied, so only the rows decide.
+    rows = [20_031, *random.choice(20_031, named - 1, replace=False).tolist()]
+    offers = [
+        cb.Recommender(model, policy="linucb").recommend("ann", k=5, candidates=given).items
+        for given in (sorted(rows), rows + rows[::-1])
+    ]
+    assert offers[0] == offers[1]
+    assert len(set(offers[0]) & set(rows)) == min(named, 5)
+
+
 @pytest.mark.parametrize("scale", [1e-25, 1e-3, 1, 1e8, 1e25])
 @pytest.mark.parametrize("spread", [1, 1e-7], ids=["apart", "alike in float32"])
 @pytest.mark.parametrize("width", [0, 0.05, 3])

@@ -1,7 +1,6 @@
 #include "serving/id_list.hpp"
 
 #include "conbandit/limits.hpp"
-#include "support/utf8.hpp"
 
 namespace conbandit {
 
@@ -14,7 +13,7 @@ void IdList::add(std::string_view id, bool marked) {
 }
 
 void IdList::mark(const Entry& entry) {
-  const std::uint16_t bits = header(entry.place) | mark_bit;
+  const std::uint16_t bits = header(&packed_[entry.place]) | mark_bit;
   std::memcpy(&packed_[entry.place], &bits, header_size);
 }
 
@@ -39,12 +38,7 @@ void IdList::keep_last(std::size_t count) {
 IdList IdList::load(Reader& reader) {
   IdList list;
   list.packed_ = reader.get_text();
-  std::size_t place = 0;
-  for (; place + header_size <= list.packed_.size(); ++list.size_) {
-    place += header_size + list.header(place) % mark_bit;
-  }
-  reader.require(place == list.packed_.size(), "a list of ids ends in the middle of one");
-  for (const Entry entry : list) reader.require(is_utf8(entry.id), "an item's id is not UTF-8");
+  list.size_ = check(reader, list.packed_);
   return list;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "support/bytes.hpp"
+#include "support/utf8.hpp"
 
 namespace conbandit {
 
@@ -43,19 +44,33 @@ class IdList {
 
   void save(Writer& writer) const { writer.put_text(packed_); }
   static IdList load(Reader& reader);
+  // Refuses packed ids that `reader` should not have held, and returns their number.
+  static std::size_t check(const Reader& reader, std::string_view packed) {
+    constexpr std::string_view cut_short = "a list of ids ends in the middle of one";
+    std::size_t count = 0;
+    for (; !packed.empty(); ++count) {
+      reader.require(packed.size() >= header_size, cut_short);
+      const std::size_t size = header(packed.data()) % mark_bit;
+      packed.remove_prefix(header_size);
+      reader.require(packed.size() >= size, cut_short);
+      reader.require(is_utf8(packed.substr(0, size)), "an item's id is not UTF-8");
+      packed.remove_prefix(size);
+    }
+    return count;
+  }
 
  private:
   // An entry is its id's length in 15 bits, the mark in the 16th, and then the id.
   static constexpr std::size_t header_size = 2;
   static constexpr std::uint16_t mark_bit = 0x8000;
 
-  [[nodiscard]] std::uint16_t header(std::size_t place) const {
+  static std::uint16_t header(const char* entry) {
     std::uint16_t bits = 0;
-    std::memcpy(&bits, &packed_[place], header_size);
+    std::memcpy(&bits, entry, header_size);
     return bits;
   }
   [[nodiscard]] Entry at(std::size_t place) const {
-    const std::uint16_t bits = header(place);
+    const std::uint16_t bits = header(&packed_[place]);
     return {{&packed_[place + header_size], bits % std::size_t{mark_bit}}, bits >= mark_bit, place};
   }
 

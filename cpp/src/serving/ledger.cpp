@@ -21,50 +21,35 @@ std::string get_id(Reader& reader) {
   return id;
 }
 
-void save_offer(Writer& writer, const OfferRecord& offer) {
-  writer.put(offer.number);
-  writer.put(offer.time);
-  offer.items.save(writer);
-  writer.put(offer.finished);
-  writer.put_text(offer.request_id);
-  writer.put_values(offer.scores);
-  writer.put_values(offer.expected);
-}
-
-void load_offer(Reader& reader, OfferRecord& offer) {
-  offer.number = reader.get<std::uint64_t>();
-  offer.time = reader.get<double>();
-  offer.items = IdList::load(reader);
-  offer.finished = reader.get_flag();
-  offer.request_id = get_id(reader);
-  if (offer.request_id.empty()) return;
-  for (std::vector<double>* values : {&offer.scores, &offer.expected}) {
-    values->resize(offer.items.size());
-    reader.get_values(std::span(*values));
-  }
-}
-
 }  // namespace
 
 void Ledger::expire(double time) {
-  std::erase_if(offers, [&](const OfferRecord& offer) {
+  offers.remove_if([&](const OfferList::Entry& offer) {
     if (offer.time < time) last_offer_lost = std::max(last_offer_lost, offer.number);
     return offer.time < time;
   });
   std::erase_if(events, [&](const EventRecord& event) { return event.time < time; });
 }
 
-void Ledger::add(OfferRecord offer, std::size_t size) {
-  while (offers.size() >= size) {
-    auto dropped = std::ranges::find(offers, true, &OfferRecord::finished);
-    if (dropped == offers.end()) dropped = offers.begin();
-    for (const IdList::Entry entry : dropped->items) {
-      if (!entry.marked) last_offer_lost = std::max(last_offer_lost, dropped->number);
+void Ledger::add(const OfferRecord& offer, std::size_t size) {
+  const std::span entries = offers.entries();
+  const std::size_t excess = entries.size() - std::min(entries.size(), size - 1);
+  const auto finished =
+      static_cast<std::size_t>(std::ranges::count(entries, true, &OfferList::Entry::finished));
+  std::size_t finished_to_drop = std::min(excess, finished);
+  std::size_t open_to_drop = excess - finished_to_drop;
+  offers.remove_if([&](const OfferList::Entry& old) {
+    std::size_t& to_drop = old.finished ? finished_to_drop : open_to_drop;
+    if (to_drop == 0) return false;
+    --to_drop;
+    const OfferRecord dropped = offers.unpack(old);
+    for (const IdList::Entry item : dropped.items) {
+      if (!item.marked) last_offer_lost = std::max(last_offer_lost, old.number);
     }
-    offers.erase(dropped);
-  }
+    return true;
+  });
+  offers.add(offer);
   offers_made = offer.number;
-  offers.push_back(std::move(offer));
 }
 
 void Ledger::add(AnswerRecord answer, std::size_t size) {
@@ -92,8 +77,7 @@ void Ledger::save(Writer& writer) const {
   writer.put(answers_counted);
   writer.put(last_offer_lost);
   writer.put(question_time);
-  writer.put<std::uint64_t>(offers.size());
-  for (const OfferRecord& offer : offers) save_offer(writer, offer);
+  offers.save(writer);
   writer.put<std::uint64_t>(answers.size());
   for (const AnswerRecord& answer : answers) {
     writer.put(answer.number);
@@ -116,15 +100,7 @@ Ledger Ledger::load(Reader& reader) {
   ledger.answers_counted = reader.get<std::uint64_t>();
   ledger.last_offer_lost = reader.get<std::uint64_t>();
   ledger.question_time = reader.get<double>();
-  const std::size_t offers = reader.get_count(least_record);
-  ledger.offers.reserve(offers + 1);
-  for (std::uint64_t previous = 0; ledger.offers.size() < offers;) {
-    OfferRecord& offer = ledger.offers.emplace_back();
-    load_offer(reader, offer);
-    reader.require(previous < offer.number && offer.number <= ledger.offers_made,
-                   "its offers are out of order");
-    previous = offer.number;
-  }
+  ledger.offers = OfferList::load(reader, ledger.offers_made);
   ledger.answers.resize(reader.get_count(least_record));
   for (AnswerRecord& answer : ledger.answers) {
     answer.number = reader.get<std::uint64_t>();

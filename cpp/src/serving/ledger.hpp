@@ -4,20 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "serving/id_list.hpp"
+#include "serving/offer_list.hpp"
 
 namespace conbandit {
-
-struct OfferRecord {
-  std::uint64_t number = 0;
-  double time = 0;
-  IdList items;           // marked once their reward has counted
-  bool finished = false;  // closed, or every item has counted
-  // What a repeat of the request needs. Empty without a request id.
-  std::string request_id;
-  std::vector<double> scores;
-  std::vector<double> expected;
-};
 
 struct AnswerRecord {
   std::uint64_t number = 0;
@@ -33,7 +22,7 @@ struct EventRecord {
 // What a session remembers so that each reward, answer, request and event counts once. Each list
 // is oldest first and holds at most `size` entries, so a user's state is bounded.
 struct Ledger {
-  std::vector<OfferRecord> offers;
+  OfferList offers;
   std::vector<AnswerRecord> answers;
   std::vector<EventRecord> events;
   IdList seen;  // items not to offer again
@@ -47,7 +36,7 @@ struct Ledger {
   // Drops what is from before `time`.
   void expire(double time);
   // A full ledger drops its oldest finished offer, or else its oldest.
-  void add(OfferRecord offer, std::size_t size);
+  void add(const OfferRecord& offer, std::size_t size);
   void add(AnswerRecord answer, std::size_t size);
   void add(EventRecord event, std::size_t size);
   // An item that was only offered is not surely seen, and is taken back if it was never shown.

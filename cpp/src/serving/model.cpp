@@ -122,15 +122,10 @@ ModelContents::ModelContents(ModelData given, RetiredItems retired, std::string 
       retired(std::move(retired)),
       space(space.empty() ? fingerprint(data) : std::move(space)),
       terms(make_terms(data, items())),
-      screen(items()) {
+      screen(items()),
+      rows(data.items) {
   check_text("the space", this->space);
   for (const auto& [id, item] : this->retired) check_item_id(id, item.integer_id);
-  rows.reserve(data.items.size());
-  for (const Item& item : data.items) {
-    if (!rows.emplace(item.id, static_cast<std::uint32_t>(rows.size())).second) {
-      refuse("two items have the id ", quote(item.id));
-    }
-  }
 }
 
 Model::Model(ModelData data)
@@ -145,8 +140,8 @@ const ModelData& Model::data() const {
 }
 
 const Item* Model::find(std::string_view id) const {
-  const auto found = contents_->rows.find(id);
-  return found != contents_->rows.end() ? &data().items[found->second] : nullptr;
+  const auto row = contents_->rows.find(id);
+  return row ? &data().items[*row] : nullptr;
 }
 
 Model Model::with_items(const Rows& vectors, std::vector<Item> items) const {
@@ -170,10 +165,10 @@ Model Model::without_items(std::span<const std::string> ids, bool keep_vectors) 
   RetiredItems retired = contents_->retired;
   std::vector<bool> removed(data().items.size());
   for (const std::string& id : ids) {
-    if (const auto found = contents_->rows.find(id); found != contents_->rows.end()) {
-      const double* vector = contents_->items().row(found->second);
-      retired[id] = {{vector, vector + data().dim}, data().items[found->second].integer_id};
-      removed[found->second] = true;
+    if (const auto row = contents_->rows.find(id)) {
+      const double* vector = contents_->items().row(*row);
+      retired[id] = {{vector, vector + data().dim}, data().items[*row].integer_id};
+      removed[*row] = true;
     } else if (!contents_->retired.contains(id)) {
       refuse("the model has no item ", quote(id));
     }

@@ -2,11 +2,11 @@
 
 #include <map>
 #include <memory>
-#include <unordered_map>
 
 #include "conbandit/model.hpp"
 #include "questions/terms.hpp"
 #include "scoring/screen.hpp"
+#include "serving/item_index.hpp"
 
 namespace conbandit {
 
@@ -39,7 +39,7 @@ struct ModelContents {
   std::string space;
   std::shared_ptr<const Terms> terms;
   Screen screen;
-  std::unordered_map<std::string_view, std::uint32_t> rows;  // by id
+  ItemIndex rows;
 };
 
 }  // namespace conbandit

@@ -103,9 +103,7 @@ const RetiredItem* ServiceContents::former_item(std::string_view id) const {
 
 const double* ServiceContents::vector_of(std::string_view id) const {
   const ModelContents& items = catalog();
-  if (const auto live = items.rows.find(id); live != items.rows.end()) {
-    return items.items().row(live->second);
-  }
+  if (const auto row = items.rows.find(id)) return items.items().row(*row);
   const RetiredItem* former = former_item(id);
   return former != nullptr ? former->vector.data() : nullptr;
 }
@@ -138,10 +136,10 @@ Service Service::with_model(Model model) const {
     return !next->catalog().rows.contains(id) && !next->catalog().retired.contains(id);
   };
   const Rows items = old.catalog().items();
-  for (const auto& [id, row] : old.catalog().rows) {
-    if (!is_unknown(id)) continue;
-    const bool integer_id = old.catalog().data.items[row].integer_id;
-    next->departed[std::string(id)] = {{{items.row(row), items.row(row + 1)}, integer_id}, now};
+  for (std::size_t row = 0; row < items.count; ++row) {
+    const Item& item = old.catalog().data.items[row];
+    if (!is_unknown(item.id)) continue;
+    next->departed[item.id] = {{{items.row(row), items.row(row + 1)}, item.integer_id}, now};
   }
   for (const auto& [id, item] : old.catalog().retired) {
     if (is_unknown(id)) next->departed[id] = {item, now};

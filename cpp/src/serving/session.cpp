@@ -36,21 +36,21 @@ double oldest_valid(const SessionState& state, double now) {
   return now - state.service->options.lifetime;
 }
 
-// Null for an offer that was dropped after all its items had counted, for which anything more is a
+// None for an offer that was dropped after all its items had counted, for which anything more is a
 // repeat.
-OfferRecord* find_offer(SessionState& state, std::string_view id) {
-  Ledger& ledger = state.ledger;
+std::optional<OfferRecord> find_offer(const SessionState& state, std::string_view id) {
+  const Ledger& ledger = state.ledger;
   const Ticket ticket = ticket_of(state, id, Kind::offer, ledger.offers_made);
   const std::uint64_t number = ticket.number;
-  const auto offer = std::ranges::find(ledger.offers, number, &OfferRecord::number);
-  if (offer == ledger.offers.end() && number > ledger.last_offer_lost) return nullptr;
-  if (offer == ledger.offers.end() || ticket.stamp != stamp_of(offer->time) ||
+  const OfferList::Entry* offer = ledger.offers.find(number);
+  if (offer == nullptr && number > ledger.last_offer_lost) return std::nullopt;
+  if (offer == nullptr || ticket.stamp != stamp_of(offer->time) ||
       offer->time < oldest_valid(state, state.service->now())) {
     refuse<Expired>("offer ", quote(id), " has expired: it is older than lifetime (",
                     state.service->options.lifetime, " seconds), or it made room for later ones ",
                     "(ledger_size is ", state.service->options.ledger_size, ")");
   }
-  return &*offer;
+  return ledger.offers.unpack(*offer);
 }
 
 const double* vector_of(const SessionState& state, std::string_view item) {
@@ -132,9 +132,11 @@ Offer Session::recommend(const Request& request) {
   const double now = service->now();
   if (!request.request_id.empty()) {
     check_id("request_id", request.request_id);
-    for (const OfferRecord& offer : ledger.offers) {
-      if (offer.request_id != request.request_id) continue;
-      if (offer.time >= oldest_valid(*state_, now)) return reply(*state_, offer);
+    for (const OfferList::Entry& offer : ledger.offers.entries()) {
+      if (ledger.offers.request_id(offer) != request.request_id) continue;
+      if (offer.time >= oldest_valid(*state_, now)) {
+        return reply(*state_, ledger.offers.unpack(offer));
+      }
     }
   }
   const Selection selection(*service, request, ledger.seen);
@@ -161,7 +163,7 @@ Offer Session::recommend(const Request& request) {
   record.request_id = request.request_id;
   if (request.request_id.empty()) record.scores = record.expected = {};
   ledger.expire(oldest_valid(*state_, now));
-  ledger.add(std::move(record), service->options.ledger_size);
+  ledger.add(record, service->options.ledger_size);
   if (!service->options.repeat_items) {
     for (const std::string& item : offer.items) ledger.see(item, false);
   }
@@ -171,8 +173,8 @@ Offer Session::recommend(const Request& request) {
 
 bool Session::reward(std::string_view offer_id, std::string_view item, double value) {
   check_values(*state_, {&value, 1});
-  OfferRecord* offer = find_offer(*state_, offer_id);
-  if (offer == nullptr) return false;
+  std::optional<OfferRecord> offer = find_offer(*state_, offer_id);
+  if (!offer) return false;
   std::optional<IdList::Entry> found;
   std::size_t waiting = 0;
   for (const IdList::Entry entry : offer->items) {
@@ -185,13 +187,14 @@ bool Session::reward(std::string_view offer_id, std::string_view item, double va
   state_->agent.observe({vector_of(*state_, item), value});
   offer->items.mark(*found);
   offer->finished = offer->finished || waiting == 1;
+  state_->ledger.offers.update(*offer);
   if (!state_->service->options.repeat_items) state_->ledger.see(item, true);
   return state_->changed = true;
 }
 
 bool Session::close(std::string_view offer_id, std::optional<std::size_t> shown) {
-  OfferRecord* offer = find_offer(*state_, offer_id);
-  if (offer == nullptr) return false;
+  std::optional<OfferRecord> offer = find_offer(*state_, offer_id);
+  if (!offer) return false;
   const bool was_open = !offer->finished;
   bool counted = false;
   std::size_t position = 0;
@@ -210,6 +213,7 @@ bool Session::close(std::string_view offer_id, std::optional<std::size_t> shown)
     counted = true;
   }
   offer->finished = true;
+  state_->ledger.offers.update(*offer);
   state_->changed = state_->changed || was_open || counted;
   return was_open || counted;
 }

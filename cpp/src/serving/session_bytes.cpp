@@ -15,8 +15,8 @@ constexpr std::uint64_t most_numbers = std::uint64_t{1} << 62U;
 std::string Session::to_bytes() const {
   const ServiceContents& service = *state_->service;
   Writer writer(format);
-  writer.reserve(service.plan.dim() * (service.plan.dim() + 9) * 4 +
-                 state_->ledger.offers.size() * 128);
+  const std::size_t dim = service.plan.dim();
+  writer.reserve(dim * (dim + 9) * 4 + state_->ledger.offers.packed_size() + 1024);
   writer.put_text(service.model.space());
   put_settings(writer, service.belief_key);
   writer.put(service.reward_noise());

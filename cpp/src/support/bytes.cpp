@@ -52,9 +52,20 @@ std::uint32_t crc32(std::string_view bytes) {
   return ~advance(advance(0, {folded.data(), folded.size()}), bytes.substr(whole));
 }
 
-Writer::Writer(const Format& format) : bytes_(format.magic) {
+Writer::Writer(const Format& format) {
+  put_values(format.magic);
   put(format.version);
   put<std::uint64_t>(0);
+}
+
+void Writer::reserve(std::size_t size) {
+  if (size > bytes_.size()) bytes_.resize(size);
+}
+
+void Writer::grow(std::size_t more) {
+  // The string's capacity doubles. Filling only a little of it leaves the rest untouched.
+  constexpr std::size_t spare = 256;
+  bytes_.resize(size_ + more + spare);
 }
 
 void Writer::put_texts(std::span<const std::string> texts) {
@@ -63,9 +74,10 @@ void Writer::put_texts(std::span<const std::string> texts) {
 }
 
 std::string Writer::finish() && {
-  const std::uint64_t length = bytes_.size() + checksum_size;
+  const std::uint64_t length = size_ + checksum_size;
   std::memcpy(bytes_.data() + length_offset, &length, sizeof length);
-  put(crc32(bytes_));
+  put(crc32(written()));
+  bytes_.resize(size_);
   return std::move(bytes_);
 }
 
@@ -90,38 +102,19 @@ Reader::Reader(const Format& format, std::string_view bytes) : name_(format.name
   rest_.remove_suffix(checksum_size);
 }
 
-bool Reader::get_flag() {
-  const auto byte = get<std::uint8_t>();
-  require(byte <= 1, "a flag is neither 0 nor 1");
-  return byte == 1;
-}
-
 std::vector<std::string> Reader::get_texts() {
   std::vector<std::string> texts(get_count(sizeof(std::uint64_t)));
   for (std::string& text : texts) text = get_text();
   return texts;
 }
 
-std::size_t Reader::get_count(std::size_t entry_bytes) {
-  const auto count = get<std::uint64_t>();
-  require(count <= rest_.size() / entry_bytes, "a list is longer than the bytes that follow");
-  return count;
-}
-
 void Reader::refuse_damaged(std::string_view fault) const {
   refuse<FormatError>("this ", name_, " is damaged: ", fault);
 }
 
-std::string_view Reader::take(std::size_t size) {
-  require(size <= rest_.size(), "it is truncated");
-  const std::string_view taken = rest_.substr(0, size);
-  rest_.remove_prefix(size);
-  return taken;
-}
-
 void Reader::require_finite(std::span<const double> values) const {
   require(kernels().vector.within(values.data(), values.size(), std::numeric_limits<double>::max()),
-          "it holds a number that is not finite");
+          not_finite);
 }
 
 }  // namespace conbandit

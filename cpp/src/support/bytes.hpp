@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -27,8 +28,9 @@ std::uint32_t crc32(std::string_view bytes);
 class Writer {
  public:
   explicit Writer(const Format& format);
+  Writer() = default;  // of fields alone, without the envelope
 
-  void reserve(std::size_t size) { bytes_.reserve(size); }
+  void reserve(std::size_t size);
 
   template <class Number>
     requires std::is_arithmetic_v<Number>
@@ -52,33 +54,47 @@ class Writer {
   void put_text(std::string_view text) { put_list(text); }
   void put_texts(std::span<const std::string> texts);
 
+  [[nodiscard]] std::string_view written() const { return {bytes_.data(), size_}; }
   // Adds the length and the checksum.
   std::string finish() &&;
 
  private:
   void append(const void* data, std::size_t size) {
-    if (size > 0) bytes_.append(static_cast<const char*>(data), size);
+    if (size > bytes_.size() - size_) grow(size);
+    if (size > 0) std::memcpy(&bytes_[size_], data, size);
+    size_ += size;
   }
+  void grow(std::size_t more);
 
+  // Longer than what is written, so that a field goes in without a call into the library.
   std::string bytes_;
+  std::size_t size_ = 0;
 };
 
 // Throws FormatError at anything that a Writer could not have written.
 class Reader {
  public:
   Reader(const Format& format, std::string_view bytes);
+  // Of fields alone, without the envelope.
+  Reader(std::string_view name, std::string_view fields) : name_(name), rest_(fields) {}
 
   [[nodiscard]] std::uint32_t version() const { return version_; }
+  [[nodiscard]] std::string_view unread() const { return rest_; }
 
   template <class Number>
     requires(std::is_arithmetic_v<Number> && !std::is_same_v<Number, bool>)
   Number get() {
     Number value{};
-    get_values(std::span(&value, 1));
+    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    if constexpr (std::is_same_v<Number, double>) require(std::isfinite(value), not_finite);
     return value;
   }
 
-  bool get_flag();
+  bool get_flag() {
+    const auto byte = get<std::uint8_t>();
+    require(byte <= 1, "a flag is neither 0 nor 1");
+    return byte == 1;
+  }
 
   // Fills `values`. Floating-point ones must be finite.
   template <class Number>
@@ -95,12 +111,18 @@ class Reader {
     return values;
   }
 
-  std::string get_text() { return std::string(take(get_count(1))); }
+  // Points into the bytes that are being read.
+  std::string_view view_text() { return take(get_count(1)); }
+  std::string get_text() { return std::string(view_text()); }
   std::vector<std::string> get_texts();
 
   // The number of entries that follow, each of at least `entry_bytes`. A count that the rest of
   // the bytes cannot hold is refused before anything is allocated for it.
-  std::size_t get_count(std::size_t entry_bytes);
+  std::size_t get_count(std::size_t entry_bytes) {
+    const auto count = get<std::uint64_t>();
+    require(count <= rest_.size() / entry_bytes, "a list is longer than the bytes that follow");
+    return count;
+  }
 
   void require(bool sound, std::string_view fault) const {
     if (!sound) refuse_damaged(fault);
@@ -110,7 +132,14 @@ class Reader {
   void finish() const { require(rest_.empty(), "it has bytes left over"); }
 
  private:
-  std::string_view take(std::size_t size);
+  static constexpr std::string_view not_finite = "it holds a number that is not finite";
+
+  std::string_view take(std::size_t size) {
+    require(size <= rest_.size(), "it is truncated");
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
   void require_finite(std::span<const double> values) const;
 
   std::string_view name_;
