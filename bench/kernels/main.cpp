@@ -68,7 +68,7 @@ void print_limits() {
 // A product with a triangle counts as d^2 operations, and its rank-one update as 2 d^2.
 void time_factor() {
   const FactorKernels& factor = kernels().factor;
-  constexpr std::size_t padded = round_up(dim, tile_size);
+  const std::size_t padded = round_up(dim, factor.tile_size);
   const Aligned<double> rows = coordinates<double>(pool * dim);
   Aligned<double> u(padded * padded);  // the time does not depend on the values
   Aligned<double> d(padded, 1.0);

@@ -20,7 +20,8 @@ doctest::Approx near(double value, double tolerance = 1e-11) {
 // The sizes lie on both sides of every register's and tile's width.
 void for_each_case(void (*test)(const Kernels&, std::size_t dim, Random&)) {
   for (const Variant& variant : usable_variants()) {
-    for (const std::size_t dim : {1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 31, 33, 50, 67}) {
+    for (const std::size_t dim :
+         {1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 15, 16, 17, 31, 33, 50, 67}) {
       INFO(std::string(variant.name), ", dim ", dim);
       Random random({dim});
       test(*variant.load(), dim, random);
@@ -40,13 +41,14 @@ void test_arithmetic(const Kernels& kernels, std::size_t dim, Random& random) {
         near(std::sqrt(plain_dot(gap.data(), gap.data(), dim))));
 
   const std::vector<double> matrix = normals(random, 7 * dim);
-  const std::vector<std::uint32_t> ids{6, 0, 3, 3, 5};
+  const std::vector<std::uint32_t> ids{6, 0, 3, 3, 5, 1, 3, 2, 4, 3, 0};
   const RowSet rows{matrix.data(), ids.size(), dim, dim, ids.data()};
   std::vector<double> scores(ids.size());
   kernels.vector.score_rows(rows, a.data(), 0.3, scores.data());
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const double* x = &matrix[ids[i] * dim];
     CHECK(scores[i] == near(plain_dot(x, a.data(), dim) + 0.3 * std::sqrt(plain_dot(x, x, dim))));
+    if (ids[i] == 3) CHECK(scores[i] == scores[2]);
   }
 
   std::vector<double> gram(dim * dim);
@@ -84,13 +86,12 @@ void test_searches(const Kernels& kernels, std::size_t size, Random& /*random*/)
 
 // Follows the textbook's Sherman-Morrison update of a full matrix, which starts as 2I.
 void test_factor(const Kernels& kernels, std::size_t dim, Random& random) {
-  const std::size_t padded = round_up(dim, tile_size);
-  Aligned<double> u(padded * (padded + tile_size) / 2);
+  const std::size_t padded = round_up(dim, kernels.factor.tile_size);
+  Aligned<double> u(kernels.factor.place(0, padded));
   Aligned<double> d(padded);
   std::vector<double> full(dim * dim);
   for (std::size_t j = 0; j < dim; ++j) {
-    const std::size_t panel = j / tile_size;
-    u[(panel * (panel + 3) / 2 * tile_size + j % tile_size) * tile_size + j % tile_size] = 1;
+    u[kernels.factor.place(j, j)] = 1;
     d[j] = full[j * dim + j] = 2;
   }
 
@@ -111,9 +112,10 @@ void test_factor(const Kernels& kernels, std::size_t dim, Random& random) {
     CHECK(quadratics[last] == near(quadratic));
     Aligned<double> solved(batch_size * padded);
     Aligned<double> gain(padded);
-    kernels.factor.scale_by_root(d.data(), dim, &f[last * padded]);
-    kernels.factor.scale_by_root(d.data(), dim, &f[last * padded]);
     kernels.factor.combine(u.data(), dim, f.data(), xs.size(), solved.data());
+    Aligned<double> roots(padded, 2.0);
+    kernels.factor.scale_by_root(d.data(), dim, roots.data());
+    for (std::size_t j = 0; j < dim; ++j) CHECK(roots[j] == near(2 * std::sqrt(d[j])));
     CHECK(kernels.factor.update(u.data(), d.data(), dim, x.data(), 0.7, f.data(), gain.data()) ==
           near(quadratic + 0.7));
 
@@ -151,7 +153,7 @@ void test_evoi(const Kernels& kernels, std::size_t dim, Random& random) {
       for (std::size_t j = 0; j < dim; ++j) {
         const double s = terms[j * term_block + k] + 0.5 * noise[j * term_block + k];
         slope += s * drift[j];
-        product += s * rows[a * dim + j];
+        product += s * rows[grouped_place(a, j, dim)];
       }
       exact[k] = std::max(exact[k], bases[a] + slope * product);
     }
@@ -176,10 +178,13 @@ void test_evoi(const Kernels& kernels, std::size_t dim, Random& random) {
 void test_quadratic(const Kernels& kernels, std::size_t dim, Random& random) {
   const std::vector<float> terms = floats(random, dim * term_block, 1);
   std::vector<float> triangle = floats(random, dim * dim, 0.1);
-  for (std::size_t i = 0; i < dim; ++i) std::fill_n(&triangle[i * dim], i, 0.0F);
-  triangle.resize(round_up(dim, candidate_group) * dim);
+  std::vector<float> grouped(round_up(dim, candidate_group) * dim);
+  for (std::size_t i = 0; i < dim; ++i) {
+    std::fill_n(&triangle[i * dim], i, 0.0F);
+    for (std::size_t j = i; j < dim; ++j) grouped[grouped_place(i, j, dim)] = triangle[i * dim + j];
+  }
   std::vector<float> values(term_block);
-  kernels.evoi.quadratic(triangle.data(), dim, terms.data(), values.data());
+  kernels.evoi.quadratic(grouped.data(), dim, terms.data(), values.data());
   for (std::size_t k = 0; k < term_block; ++k) {
     double sum = 0;
     for (std::size_t i = 0; i < dim * dim; ++i) {

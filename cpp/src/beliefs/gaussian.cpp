@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace conbandit {
 namespace {
@@ -13,18 +14,32 @@ std::pair<double*, double*> scratch_vectors(std::size_t padded) {
   return {first, first + batch_size * padded};
 }
 
-}  // namespace
-
-std::size_t Gaussian::place(std::size_t row, std::size_t column) {
-  const std::size_t panel = column / tile_size;
-  const std::size_t tile = panel * (panel + 1) / 2 + row / tile_size;
-  return (tile * tile_size + column % tile_size) * tile_size + row % tile_size;
+// Room for the part of U above its diagonal.
+std::span<double> scratch_triangle(std::size_t dim) {
+  thread_local Scratch<double> scratch;
+  const std::size_t size = dim * (dim - 1) / 2;
+  return {scratch.get(size), size};
 }
+
+// Calls copy(place in that triangle, place among the tiles, count) until all of it is covered.
+// No tile's column is shorter than `run`, and a copy of a fixed size needs no call.
+template <class Copy>
+void for_each_stored(std::size_t dim, Copy copy) {
+  constexpr std::size_t run = 4;
+  const FactorKernels factor = kernels().factor;
+  for (std::size_t j = 1, start = 0; j < dim; start += j++) {
+    std::size_t i = 0;
+    for (; i + run <= j; i += run) copy(start + i, factor.place(i, j), run);
+    for (; i < j; ++i) copy(start + i, factor.place(i, j), 1);
+  }
+}
+
+}  // namespace
 
 Gaussian::Gaussian(std::size_t dim, double ridge)
     : dim_(dim),
       widest_(std::sqrt(1 / ridge)),
-      mean_(round_up(dim, tile_size)),
+      mean_(round_up(dim, kernels().factor.tile_size)),
       u_(place(0, mean_.size())),
       d_(mean_.size()) {
   for (std::size_t j = 0; j < dim; ++j) {
@@ -73,12 +88,9 @@ double Gaussian::solve(const double* x, double* out) const {
 }
 
 void Gaussian::solve(Batch xs, double* solutions, double* quadratics) const {
-  double* f = scratch_vectors(d_.size()).first;
-  kernels().factor.project(u_.data(), d_.data(), dim_, xs, f, quadratics);
-  for (std::size_t k = 0; k < xs.size(); ++k) {
-    for (std::size_t j = 0; j < d_.size(); ++j) f[k * d_.size() + j] *= d_[j];
-  }
-  kernels().factor.combine(u_.data(), dim_, f, xs.size(), solutions);
+  double* v = scratch_vectors(d_.size()).first;
+  kernels().factor.project(u_.data(), d_.data(), dim_, xs, v, quadratics);
+  kernels().factor.combine(u_.data(), dim_, v, xs.size(), solutions);
 }
 
 void Gaussian::draw(double multiple, Random& random, double* out) const {
@@ -111,17 +123,16 @@ double Gaussian::log_determinant() const {
   return sum;
 }
 
-// The stored form is the bare triangle, so that the tiles stay free to change.
+// The stored form is the bare triangle, column by column, so that the tiles stay free to change.
 void Gaussian::save(Writer& writer) const {
   writer.put(widest_);
   writer.put_values(mean());
   writer.put_values(std::span(d_.data(), dim_));
-  double* column = scratch_vectors(d_.size()).first;
-  for (std::size_t j = 1; j < dim_; ++j) {
-    for (std::size_t i = 0; i < j; i += tile_size)
-      std::copy_n(&u_[place(i, j)], tile_size, column + i);
-    writer.put_values(std::span(column, j));
-  }
+  const std::span triangle = scratch_triangle(dim_);
+  for_each_stored(dim_, [&](std::size_t stored, std::size_t tiled, std::size_t count) {
+    std::memcpy(&triangle[stored], &u_[tiled], count * sizeof(double));
+  });
+  writer.put_values(triangle);
 }
 
 void Gaussian::load(Reader& reader) {
@@ -130,11 +141,11 @@ void Gaussian::load(Reader& reader) {
   reader.get_values(std::span(mean_.data(), dim_));
   reader.get_values(std::span(d_.data(), dim_));
   reader.require(std::ranges::min(d_) >= 0, "a variance is negative");
-  double* column = scratch_vectors(d_.size()).first;
-  for (std::size_t j = 1; j < dim_; ++j) {
-    reader.get_values(std::span(column, j));
-    for (std::size_t i = 0; i < j; ++i) u_[place(i, j)] = column[i];
-  }
+  const std::span triangle = scratch_triangle(dim_);
+  reader.get_values(triangle);
+  for_each_stored(dim_, [&](std::size_t stored, std::size_t tiled, std::size_t count) {
+    std::memcpy(&u_[tiled], &triangle[stored], count * sizeof(double));
+  });
 }
 
 }  // namespace conbandit

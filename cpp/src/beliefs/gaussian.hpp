@@ -61,8 +61,9 @@ class Gaussian {
   void load(Reader& reader);
 
  private:
-  // Where U(row, column) is among the tiles.
-  static std::size_t place(std::size_t row, std::size_t column);
+  static std::size_t place(std::size_t row, std::size_t column) {
+    return kernels().factor.place(row, column);
+  }
   // Whether `matrix`, which it overwrites, is positive semi-definite.
   bool factorize(std::vector<double>& matrix);
 

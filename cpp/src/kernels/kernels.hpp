@@ -40,32 +40,40 @@ struct VectorKernels {
                                double bar);
 };
 
-// A symmetric matrix held as U D U', with U unit upper triangular and D diagonal. U is cut into
-// tiles of tile_size x tile_size, stored panel by panel of columns, and column-major inside a
-// tile. Every vector but `x` is padded with zeros to whole tiles.
-inline constexpr std::size_t tile_size = 4;
-
 // One to batch_size vectors, which share the loads of U. Their padded results lie end to end.
 inline constexpr std::size_t batch_size = 3;
 using Batch = std::span<const double* const>;
 
+// A symmetric matrix held as U D U', with U unit upper triangular and D diagonal. U is cut into
+// square tiles, stored panel by panel of columns, and column-major inside a tile. Every vector but
+// `x` is padded with zeros to whole tiles.
 struct FactorKernels {
-  // For each x, sets f = U'x and its quadratic x'UDU'x.
-  void (*project)(const double* u, const double* d, std::size_t dim, Batch xs, double* f,
+  std::size_t tile_size;  // a power of two
+
+  // For each x, sets v = DU'x and its quadratic x'UDU'x.
+  void (*project)(const double* u, const double* d, std::size_t dim, Batch xs, double* v,
                   double* quadratics);
   // f = sqrt(D) f
   void (*scale_by_root)(const double* d, std::size_t dim, double* f);
-  // out = U f, for `count` vectors f.
+  // out = U f, for a batch of `count` vectors f.
   void (*combine)(const double* u, std::size_t dim, const double* f, std::size_t count,
                   double* out);
   // Sherman-Morrison for an observation of x. Sets `gain` to the old UDU'x and returns variance +
   // the old x'UDU'x. `scratch` holds a padded vector.
   double (*update)(double* u, double* d, std::size_t dim, const double* x, double variance,
                    double* scratch, double* gain);
+
+  // Where U(row, column) is among the tiles.
+  [[nodiscard]] std::size_t place(std::size_t row, std::size_t column) const {
+    const std::size_t inside = tile_size - 1;
+    const std::size_t first = column & ~inside;
+    return first * (first + tile_size) / 2 + ((row & ~inside) + (column & inside)) * tile_size +
+           (row & inside);
+  }
 };
 
 // Rows rounded to one byte a value: x[j] is near column_scales[j] * row_scales[id] * code.
-inline constexpr std::size_t code_chunk = 16;
+inline constexpr std::size_t code_chunk = 32;
 inline constexpr int largest_code = 127;
 
 struct CoarseRows {
@@ -84,11 +92,16 @@ struct ScreenKernels {
 
 // Terms are smoothed and valued in blocks: dim rows of term_block floats, one term in each column.
 inline constexpr std::size_t term_block = 16;
-inline constexpr std::size_t candidate_group = 12;
+
+// The rows that multiply a block are stored in groups, column-major inside a group.
+inline constexpr std::size_t candidate_group = 10;
+constexpr std::size_t grouped_place(std::size_t row, std::size_t column, std::size_t dim) {
+  return (row / candidate_group * dim + column) * candidate_group + row % candidate_group;
+}
 
 // One question's view of the candidates, scaled so that no row is longer than 1.
 struct EvoiCandidates {
-  const float* rows;   // count x dim, by falling base; count is a multiple of candidate_group
+  const float* rows;   // in whole groups, by falling base
   const float* bases;  // x'theta_p
   const float* drift;  // the direction of theta - theta_p
   std::size_t count;
@@ -105,7 +118,7 @@ struct EvoiKernels {
   // a term to `record`, and returns the new record. `noise` is overwritten.
   float (*bound)(const EvoiCandidates& candidates, const float* terms, float* noise,
                  float noise_scale, float record, float* bounds, float* lengths);
-  // out[k] = z_k'T z_k for an upper triangular T, padded with zeros to whole candidate groups.
+  // out[k] = z_k'T z_k for an upper triangular T, in groups that are filled up with zeros.
   void (*quadratic)(const float* triangle, std::size_t dim, const float* terms, float* out);
 };
 

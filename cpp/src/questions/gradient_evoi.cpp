@@ -85,8 +85,10 @@ std::optional<Scaled> scale_down(const Candidates& pool, const Lookahead& lookah
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t a = order[std::min(i, pool.count - 1)];  // pads by repeating the last
     const double* x = pool.row(a);
-    for (std::size_t j = 0; j < dim; ++j)
-      rows[i * dim + j] = static_cast<float>(x[j] * (1 / longest));
+    float* row = rows + grouped_place(i, 0, dim);
+    for (std::size_t j = 0; j < dim; ++j) {
+      row[j * candidate_group] = static_cast<float>(x[j] * (1 / longest));
+    }
     bases[i] = static_cast<float>(std::max((lookahead.bases()[a] - top) / unit, -1e30));
   }
   for (std::size_t j = 0; j < dim; ++j) {

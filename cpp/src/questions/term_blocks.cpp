@@ -41,7 +41,7 @@ void TermBlocks::bound_quadratic(const double* matrix, Side side, double* out) c
   for (std::size_t i = 0; i < dim_; ++i) {
     for (std::size_t j = i; j < dim_; ++j) {
       const double value = matrix[i * dim_ + j] * (1 / largest) * (i == j ? 1 : 2);
-      triangle[i * dim_ + j] = static_cast<float>(value);
+      triangle[grouped_place(i, j, dim_)] = static_cast<float>(value);
       squares += value * value;
     }
   }

@@ -14,51 +14,59 @@ constexpr std::size_t block_vectors = term_block / float_lanes;
 
 // One xoshiro128+ generator per term, whatever the width of the registers, so that every variant
 // draws the same numbers. Its weak low bits are dropped.
-void draw_uniform(const std::uint64_t* seeds, std::size_t dim, float* block) {
-  Words state[4][block_vectors];
-  std::memcpy(state, seeds, sizeof state);
-  for (std::size_t j = 0; j < dim; ++j) {
-    for (std::size_t v = 0; v < block_vectors; ++v, block += float_lanes) {
-      const Ints bits = __builtin_convertvector(state[0][v] + state[3][v], Ints);
-      const Words shifted = state[1][v] << 9;
-      state[2][v] ^= state[0][v];
-      state[3][v] ^= state[1][v];
-      state[1][v] ^= state[2][v];
-      state[0][v] ^= state[3][v];
-      state[2][v] ^= shifted;
-      state[3][v] = (state[3][v] << 11) | (state[3][v] >> 21);
-      // Odd integers lie evenly on both sides of zero.
-      store(block, __builtin_convertvector((bits >> 7) | 1, Floats) * 0x1p-24F);
-    }
+using Generators = Words[4][block_vectors];
+
+[[gnu::always_inline]] inline Floats next_uniform(Generators& state, std::size_t v) {
+  const Ints bits = __builtin_convertvector(state[0][v] + state[3][v], Ints);
+  const Words shifted = state[1][v] << 9;
+  state[2][v] ^= state[0][v];
+  state[3][v] ^= state[1][v];
+  state[1][v] ^= state[2][v];
+  state[0][v] ^= state[3][v];
+  state[2][v] ^= shifted;
+  state[3][v] = (state[3][v] << 11) | (state[3][v] >> 21);
+  // Odd integers lie evenly on both sides of zero.
+  return __builtin_convertvector((bits >> 7) | 1, Floats) * 0x1p-24F;
+}
+
+// Horner's rule is one long chain, so several rows go through it side by side.
+template <std::size_t rows>
+[[gnu::always_inline]] inline void draw_rows(Generators& state, const float* polynomial,
+                                             std::size_t degree, float* out) {
+  constexpr std::size_t chains = rows * block_vectors;
+  const Floats one = Floats{} + 1;
+  Floats u[chains];
+  Floats t[chains];
+  Floats p[chains];
+#pragma GCC unroll 8
+  for (std::size_t v = 0; v < chains; ++v) {
+    u[v] = next_uniform(state, v % block_vectors);
+    t[v] = (u[v] + u[v]) * u[v] - one;
+    p[v] = one * polynomial[0];
+  }
+  for (std::size_t n = 1; n <= degree; ++n) {
+    for (std::size_t v = 0; v < chains; ++v) p[v] = p[v] * t[v] + polynomial[n];
+  }
+  for (std::size_t v = 0; v < chains; ++v) {
+    store(out + v * float_lanes, max(min(p[v] * u[v], one), -one));
   }
 }
 
 void draw(const std::uint64_t* seeds, const float* polynomial, std::size_t degree, std::size_t dim,
           float* block) {
-  draw_uniform(seeds, dim, block);
-  // Horner's rule is one long chain, so two rows go through it side by side.
-  constexpr std::size_t chains = 2 * block_vectors;
-  const Floats one = Floats{} + 1;
-  for (std::size_t j = 0; j < dim; j += 2, block += 2 * term_block) {
-    Floats t[chains];
-    Floats p[chains];
-    for (std::size_t v = 0; v < chains; ++v) {
-      const Floats u = load(block + v * float_lanes);
-      t[v] = (u + u) * u - one;
-      p[v] = one * polynomial[0];
-    }
-    for (std::size_t n = 1; n <= degree; ++n) {
-      for (std::size_t v = 0; v < chains; ++v) p[v] = p[v] * t[v] + polynomial[n];
-    }
-    for (std::size_t v = 0; v < chains; ++v) {
-      float* place = block + v * float_lanes;
-      store(place, max(min(p[v] * load(place), one), -one));
-    }
+  Generators state;
+  std::memcpy(state, seeds, sizeof state);
+  constexpr std::size_t rows = block_vectors == 1 ? 8 : 2;  // as the registers allow
+  std::size_t j = 0;
+  for (; j + rows <= dim; j += rows) {
+    draw_rows<rows>(state, polynomial, degree, block + j * term_block);
   }
+  for (; j < dim; j += 2) draw_rows<2>(state, polynomial, degree, block + j * term_block);
 }
 
-// Twelve running sums fill the registers and keep both multipliers busy.
+// Ten running sums keep both multipliers busy.
 constexpr std::size_t group = candidate_group / block_vectors;
+static_assert(candidate_group % group == 0);
 
 using Products = Floats[group][block_vectors];
 
@@ -67,10 +75,11 @@ using Products = Floats[group][block_vectors];
                                                   std::size_t dim, const float* block,
                                                   Products& product) {
   for (std::size_t j = first; j < dim; ++j) {
-#pragma GCC unroll 12
+#pragma GCC unroll 10
     for (std::size_t a = 0; a < group; ++a) {
       for (std::size_t v = 0; v < block_vectors; ++v) {
-        product[a][v] += load(block + j * term_block + v * float_lanes) * rows[a * dim + j];
+        product[a][v] +=
+            load(block + j * term_block + v * float_lanes) * rows[j * candidate_group + a];
       }
     }
   }
@@ -80,8 +89,8 @@ void quadratic(const float* triangle, std::size_t dim, const float* terms, float
   Floats total[block_vectors] = {};
   for (std::size_t i = 0; i < dim; i += group) {
     Products product = {};
-    multiply_group(triangle + i * dim, i, dim, terms, product);
-#pragma GCC unroll 12
+    multiply_group(triangle + grouped_place(i, 0, dim), i, dim, terms, product);
+#pragma GCC unroll 10
     for (std::size_t a = 0; a < group; ++a) {
       const float* row =
           terms + std::min(i + a, dim - 1) * term_block;  // the padding's products are 0
@@ -96,7 +105,7 @@ void raise_by_group(const float* rows, const float* bases, std::size_t dim, cons
                     const Floats* slope, Floats* best) {
   Products product = {};
   multiply_group(rows, 0, dim, smoothed, product);
-#pragma GCC unroll 12
+#pragma GCC unroll 10
   for (std::size_t a = 0; a < group; ++a) {
     for (std::size_t v = 0; v < block_vectors; ++v) {
       best[v] = max(best[v], slope[v] * product[a][v] + bases[a]);
@@ -135,7 +144,8 @@ float bound(const EvoiCandidates& candidates, const float* terms, float* noise, 
   for (Floats& lanes : best) lanes = Floats{} + none;
   std::size_t a = 0;
   for (; a < candidates.count && candidates.bases[a] + largest_gain >= record; a += group) {
-    raise_by_group(candidates.rows + a * dim, candidates.bases + a, dim, noise, slope, best);
+    raise_by_group(candidates.rows + grouped_place(a, 0, dim), candidates.bases + a, dim, noise,
+                   slope, best);
   }
 
   const float next_base = a < candidates.count ? candidates.bases[a] : none;
