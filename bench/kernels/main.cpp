@@ -88,6 +88,14 @@ void time_factor() {
   });
 }
 
+void time_rough() {
+  const std::size_t padded = round_up(dim, kernels().factor.tile_size);
+  const Aligned<float> factor(padded * padded);
+  Aligned<float> block(padded * row_block);
+  against_peak("`rough.project`: 16 widths in float32", peak_float32, row_block * dim * dim,
+               [&] { kernels().rough.project(factor.data(), dim, block.data()); });
+}
+
 void time_scoring() {
   constexpr std::size_t pools = items / pool;
   constexpr std::size_t stride = round_up(dim, code_chunk);
@@ -177,6 +185,7 @@ int main() {
   using namespace conbandit::bench;
   print_limits();
   time_factor();
+  time_rough();
   time_scoring();
   time_dense();
   time_evoi();

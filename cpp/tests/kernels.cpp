@@ -52,7 +52,7 @@ void test_arithmetic(const Kernels& kernels, std::size_t dim, Random& random) {
   }
 
   std::vector<double> gram(dim * dim);
-  kernels.vector.gram(rows, gram.data());
+  kernels.vector.gram(rows, false, gram.data());
   for (std::size_t i = 0; i < dim; ++i) {
     for (std::size_t j = i; j < dim; ++j) {
       double sum = 0;
@@ -133,6 +133,49 @@ std::vector<float> floats(Random& random, std::size_t count, double size) {
   std::vector<float> values(count);
   for (float& value : values) value = static_cast<float>(size * (2 * random.uniform() - 1));
   return values;
+}
+
+void test_rough(const Kernels& kernels, std::size_t dim, Random& random) {
+  const std::size_t padded = round_up(dim, kernels.factor.tile_size);
+  Aligned<double> u(kernels.factor.place(0, padded));
+  Aligned<double> d(padded);
+  std::vector<double> s(dim * dim);  // U sqrt(D) / 4
+  for (std::size_t j = 0; j < dim; ++j) {
+    d[j] = random.uniform();
+    for (std::size_t i = 0; i <= j; ++i) {
+      u[kernels.factor.place(i, j)] = i == j ? 1 : random.normal();
+      s[i * dim + j] = u[kernels.factor.place(i, j)] * std::sqrt(d[j]) / 4;
+    }
+  }
+  std::vector<float> factor(u.size());
+  kernels.rough.narrow(u.data(), d.data(), dim, 0.25, factor.data());
+
+  const std::vector<double> values = normals(random, row_block * dim);
+  const std::vector<float> weights = floats(random, padded, 1);
+  std::vector<const double*> xs;
+  for (std::size_t k = 0; k < row_block; ++k) xs.push_back(&values[k * dim]);
+  std::vector<float> block(padded * row_block, 7);
+  kernels.rough.transpose(xs.data(), dim, block.data());
+  std::vector<float> combined = block;
+  std::vector<float> lengths(row_block);
+  std::vector<float> products(row_block);
+  kernels.rough.lengths(block.data(), dim, lengths.data());
+  kernels.rough.products(block.data(), dim, weights.data(), products.data());
+  kernels.rough.project(factor.data(), dim, block.data());
+  kernels.rough.combine(factor.data(), dim, combined.data());
+
+  for (std::size_t k = 0; k < row_block; ++k) {
+    double product = 0;
+    for (std::size_t j = 0; j < dim; ++j) {
+      double projected = 0;
+      for (std::size_t i = 0; i < dim; ++i) projected += s[i * dim + j] * xs[k][i];
+      CHECK(block[j * row_block + k] == near(projected, 1e-5));
+      CHECK(combined[j * row_block + k] == near(plain_dot(&s[j * dim], xs[k], dim), 1e-5));
+      product += weights[j] * xs[k][j];
+    }
+    CHECK(products[k] == near(product, 1e-5));
+    CHECK(lengths[k] == near(std::sqrt(plain_dot(xs[k], xs[k], dim)), 1e-5));
+  }
 }
 
 void test_evoi(const Kernels& kernels, std::size_t dim, Random& random) {
@@ -222,6 +265,10 @@ TEST_CASE("searches find a value in any position") {
 
 TEST_CASE("the factor follows a full matrix") {
   for_each_case(test_factor);
+}
+
+TEST_CASE("the factor in float32, on a block of rows") {
+  for_each_case(test_rough);
 }
 
 TEST_CASE("the EVOI product bounds every term's value") {

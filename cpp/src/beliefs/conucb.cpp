@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "beliefs/linear_belief.hpp"
+#include "beliefs/rough_rows.hpp"
 #include "settings/settings.hpp"
 
 namespace conbandit {
@@ -56,10 +57,18 @@ class TwoModels final : public LinearBelief {
     }
   }
 
-  [[nodiscard]] double widest() const override {
-    const double items = gaussian_.widest();
-    return mixing_ * items + (1 - mixing_) * items * items * terms_.widest();
+  void bound_widths(RoughRows& rows, Width* out) const override {
+    double first[RoughRows::most];
+    double second[RoughRows::most];
+    rows.project(gaussian_);
+    rows.bound_lengths(first);
+    rows.combine();
+    rows.project(terms_);
+    rows.bound_lengths(second);
+    for (std::size_t k = 0; k < rows.count(); ++k) out[k] = {mix(first[k], second[k]), first[k]};
   }
+
+  [[nodiscard]] double widest() const override { return mix(1, 1); }
 
   void influence(const double* x, double* out) const override {
     gaussian_.solve(x, out);
@@ -82,6 +91,12 @@ class TwoModels final : public LinearBelief {
   [[nodiscard]] Names defining_settings() const override { return {"mixing"}; }
 
  private:
+  // The width whose two parts are these shares of the widest that they can be.
+  [[nodiscard]] double mix(double first, double second) const {
+    const double items = gaussian_.widest();
+    return mixing_ * items * first + (1 - mixing_) * items * items * terms_.widest() * second;
+  }
+
   [[nodiscard]] double* scratch() const {
     thread_local Scratch<double> vectors;
     return vectors.get(batch_size * terms_.padded_dim());

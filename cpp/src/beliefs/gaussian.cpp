@@ -104,14 +104,19 @@ void Gaussian::draw(double multiple, Random& random, double* out) const {
   k.vector.add_scaled(out, multiple, product, dim_);
 }
 
+void Gaussian::narrow(float* out) const {
+  kernels().rough.narrow(u_.data(), d_.data(), dim_, 1 / widest_, out);
+}
+
 void Gaussian::inverse(double scale, double* out) const {
   thread_local Scratch<double> scratch;
-  double* root = scratch.get(dim_ * dim_);  // S', where SS' = scale * V^-1
+  const std::size_t stride = dim_ + 8;  // a power of two would crowd a column into few cache sets
+  double* root = scratch.get(dim_ * stride);  // S', where SS' = scale * V^-1
   for (std::size_t j = 0; j < dim_; ++j) {
     const double weight = std::sqrt(scale * d_[j]);
-    for (std::size_t i = 0; i < dim_; ++i) root[j * dim_ + i] = i <= j ? u(i, j) * weight : 0;
+    for (std::size_t i = 0; i < dim_; ++i) root[j * stride + i] = i <= j ? u(i, j) * weight : 0;
   }
-  kernels().vector.gram({root, dim_, dim_, dim_}, out);
+  kernels().vector.gram({root, dim_, dim_, stride}, true, out);
   for (std::size_t i = 0; i < dim_; ++i) {
     for (std::size_t j = 0; j < i; ++j) out[i * dim_ + j] = out[j * dim_ + i];
   }

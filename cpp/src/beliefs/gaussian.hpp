@@ -49,6 +49,8 @@ class Gaussian {
   void solve(Batch xs, double* solutions, double* quadratics) const;
   // out = theta + multiple * S g, where SS' = V^-1 and g is standard normal.
   void draw(double multiple, Random& random, double* out) const;
+  // out = S / widest() in float32, in the tiles that the kernels read.
+  void narrow(float* out) const;
   // out = scale * V^-1
   void inverse(double scale, double* out) const;
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "beliefs/rough_rows.hpp"
 #include "settings/settings.hpp"
 
 namespace conbandit {
@@ -22,6 +23,15 @@ void LinearBelief::widths(Batch xs, Width* out) const {
   for (std::size_t k = 0; k < xs.size(); ++k) {
     const double value = std::sqrt(squares[k]);
     out[k] = {value, value / gaussian_.widest()};  // V^-1 only shrinks
+  }
+}
+
+void LinearBelief::bound_widths(RoughRows& rows, Width* out) const {
+  double lengths[RoughRows::most];
+  rows.project(gaussian_);
+  rows.bound_lengths(lengths);
+  for (std::size_t k = 0; k < rows.count(); ++k) {
+    out[k] = {lengths[k] * gaussian_.widest(), lengths[k]};
   }
 }
 

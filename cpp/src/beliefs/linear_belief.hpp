@@ -8,9 +8,12 @@
 
 namespace conbandit {
 
+class RoughRows;
+
 struct Width {
   double value;
-  // From now on this row's width stays within widest() * ceiling. That lets most rounds skip it.
+  // From now on this row's width stays within widest() * ceiling, unless the belief forgets. That
+  // lets most rounds skip it.
   double ceiling;
 };
 
@@ -27,6 +30,9 @@ class LinearBelief : public Belief {
 
   // |x|_{V^-1} for each x
   virtual void widths(Batch xs, Width* out) const;
+  // Close upper bounds on the same, where they are finite. It overwrites the rows.
+  virtual void bound_widths(RoughRows& rows, Width* out) const;
+  [[nodiscard]] virtual bool forgets() const { return false; }
   // No width ever exceeds widest() * |x|.
   [[nodiscard]] virtual double widest() const { return gaussian_.widest(); }
   void draw_weights(double multiple, Random& random, double* weights) const {

@@ -1,6 +1,4 @@
 // Ridge regression over items and asked vectors alike, from a ridge or from a Gaussian prior.
-#include <cmath>
-
 #include "beliefs/forgetting.hpp"
 #include "beliefs/linear_belief.hpp"
 #include "settings/settings.hpp"
@@ -41,14 +39,7 @@ class Ridge final : public LinearBelief {
     LinearBelief::observe(observation);
   }
 
-  void widths(Batch xs, Width* out) const override {
-    LinearBelief::widths(xs, out);
-    if (!forgetting_) return;
-    // A width that can grow back has only the prior's as its ceiling.
-    for (std::size_t k = 0; k < xs.size(); ++k) {
-      out[k].ceiling = std::sqrt(kernels().vector.dot(xs[k], xs[k], gaussian_.dim()));
-    }
-  }
+  [[nodiscard]] bool forgets() const override { return forgetting_ != nullptr; }
 
   [[nodiscard]] std::unique_ptr<Belief> clone() const override {
     return std::make_unique<Ridge>(*this);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "beliefs/rough_rows.hpp"
 #include "scoring/screen.hpp"
 #include "support/aligned.hpp"
 
@@ -64,11 +65,39 @@ void Scores::exact_batch(std::span<const std::size_t> positions, double* out) co
   if (multiple_ == 0) return;
   Width widths[batch_size];
   belief_->widths({xs, positions.size()}, widths);
+  for (std::size_t k = 0; k < positions.size(); ++k) out[k] += multiple_ * widths[k].value;
+  lower_ceilings(positions, widths);
+}
+
+std::size_t Scores::tighten(std::span<const std::size_t> positions, double* bounds) const {
+  static_assert(most_waiting <= RoughRows::most);
+  // Rough widths cost as much as some exact ones to start with, and as some more for each block.
+  constexpr std::size_t least = 10;
+  constexpr std::size_t least_in_block = 6;
+  if (multiple_ == 0 || positions.size() < least) return 0;
+  const std::size_t rest = positions.size() % row_block;
+  if (rest < least_in_block) positions = positions.first(positions.size() - rest);
+
+  const double* xs[most_waiting];
+  for (std::size_t k = 0; k < positions.size(); ++k) xs[k] = candidates_->row(positions[k]);
+  RoughRows rows({xs, positions.size()}, candidates_->dim);
+  double means[most_waiting];
+  rows.bound_products(weights_, means);
+  Width widths[most_waiting];
+  belief_->bound_widths(rows, widths);
   for (std::size_t k = 0; k < positions.size(); ++k) {
-    out[k] += multiple_ * widths[k].value;
-    if (candidates_->own_ceilings != nullptr) {
-      candidates_->own_ceilings[candidates_->id(positions[k])] = float_above(widths[k].ceiling);
-    }
+    const double bound = means[k] + multiple_ * widths[k].value;
+    if (std::isfinite(bound)) bounds[positions[k]] = std::min(bounds[positions[k]], bound);
+  }
+  lower_ceilings(positions, widths);
+  return positions.size();
+}
+
+void Scores::lower_ceilings(std::span<const std::size_t> positions, const Width* widths) const {
+  if (candidates_->own_ceilings == nullptr || belief_->forgets()) return;
+  for (std::size_t k = 0; k < positions.size(); ++k) {
+    float& ceiling = candidates_->own_ceilings[candidates_->id(positions[k])];
+    ceiling = std::min(ceiling, float_above(widths[k].ceiling));  // in this order, a NaN loses
   }
 }
 

@@ -32,7 +32,8 @@ struct VectorKernels {
   // out[i] = x_i'weights + reach * |x_i|
   void (*score_rows)(const RowSet& rows, const double* weights, double reach, double* out);
   // The upper triangle of out = the sum of x_i x_i'. It overwrites some of the lower one.
-  void (*gram)(const RowSet& rows, double* out);
+  // `triangular` promises that x_i is zero past its own position i.
+  void (*gram)(const RowSet& rows, bool triangular, double* out);
   // The position of a largest value.
   std::size_t (*largest)(const double* values, std::size_t size);
   // The first position from `start` on whose value is at least `bar`, or `size`.
@@ -40,7 +41,8 @@ struct VectorKernels {
                                double bar);
 };
 
-// One to batch_size vectors, which share the loads of U. Their padded results lie end to end.
+// The factor's kernels take one to batch_size vectors, which share the loads of U. Their padded
+// results lie end to end.
 inline constexpr std::size_t batch_size = 3;
 using Batch = std::span<const double* const>;
 
@@ -70,6 +72,22 @@ struct FactorKernels {
     return first * (first + tile_size) / 2 + ((row & ~inside) + (column & inside)) * tile_size +
            (row & inside);
   }
+};
+
+// A block holds row_block rows in float32, one in each column. Its lines are padded to whole tiles.
+inline constexpr std::size_t row_block = 16;
+
+struct RoughKernels {
+  // factor = scale * U sqrt(D), in U's tiles.
+  void (*narrow)(const double* u, const double* d, std::size_t dim, double scale, float* factor);
+  void (*transpose)(const double* const* xs, std::size_t dim, float* block);
+  // block = factor' block
+  void (*project)(const float* factor, std::size_t dim, float* block);
+  // block = factor block
+  void (*combine)(const float* factor, std::size_t dim, float* block);
+  void (*lengths)(const float* block, std::size_t dim, float* out);
+  // out = block' weights, which are padded like the lines.
+  void (*products)(const float* block, std::size_t dim, const float* weights, float* out);
 };
 
 // Rows rounded to one byte a value: x[j] is near column_scales[j] * row_scales[id] * code.
@@ -133,6 +151,7 @@ struct ChecksumKernels {
 struct Kernels {
   VectorKernels vector;
   FactorKernels factor;
+  RoughKernels rough;
   ScreenKernels screen;
   EvoiKernels evoi;
   DenseKernels dense;

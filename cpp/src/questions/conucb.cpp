@@ -24,7 +24,7 @@ class Reduction final : public ExactScore {
     products_ = influence_ + count * dim;
     for (std::size_t a = 0; a < count; ++a)
       belief.influence(now.candidates.row(a), influence_ + a * dim);
-    kernels().vector.gram(RowSet{influence_, count, dim, dim}, gram_);
+    kernels().vector.gram(RowSet{influence_, count, dim, dim}, false, gram_);
   }
 
   [[nodiscard]] double exact(std::size_t term) const override {

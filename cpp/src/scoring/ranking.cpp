@@ -119,18 +119,30 @@ std::span<const Ranked> rank(std::span<double> bounds, const ExactScore* scorer,
   }
 
   // The rest wait in a queue, so that their rows have time to arrive.
-  std::size_t waiting[2 * batch_size];
-  std::size_t count = 0;
-  for (std::size_t next = 0;;) {
-    while (count < std::size(waiting) &&
+  std::size_t waiting[most_waiting];
+  for (std::size_t next = 0; next < bounds.size();) {
+    std::size_t count = 0;
+    while (count < most_waiting &&
            (next = vector.next_at_least(bounds.data(), next, bounds.size(), bar)) < bounds.size()) {
       if (scorer != nullptr) scorer->prefetch(next);
       waiting[count++] = next++;
     }
-    if (count == 0) break;
-    score({waiting, std::min(count, batch_size)});
-    const auto beaten = [&](std::size_t position) { return bounds[position] < bar; };
-    count = static_cast<std::size_t>(std::remove_if(waiting, waiting + count, beaten) - waiting);
+    if (scorer != nullptr && count > batch_size) {
+      // Again the highest bound goes first. A tight one is the better guess.
+      const std::size_t tight = scorer->tighten({waiting, count}, bounds.data());
+      const std::size_t* highest =
+          std::ranges::max_element(waiting, waiting + (tight > 0 ? tight : count), {},
+                                   [&](std::size_t position) { return bounds[position]; });
+      if (bounds[*highest] >= bar) score({highest, 1});
+    }
+    for (std::size_t i = 0; i < count;) {
+      std::size_t batch[batch_size];
+      std::size_t size = 0;
+      for (; i < count && size < batch_size; ++i) {
+        if (bounds[waiting[i]] >= bar) batch[size++] = waiting[i];
+      }
+      if (size > 0) score({batch, size});
+    }
   }
   order(scored, request.k, request.ties);
   return scored;

@@ -12,6 +12,9 @@ namespace conbandit {
 // Scores that differ by no more than this, relatively, are tied.
 inline constexpr double tie_tolerance = 1e-12;
 
+// The most positions whose bounds are tightened at once.
+inline constexpr std::size_t most_waiting = 64;
+
 struct Ranked {
   std::size_t position;
   double score;
@@ -31,6 +34,12 @@ class ExactScore {
   // Up to batch_size of them, for a score that is cheaper in company.
   virtual void exact_batch(std::span<const std::size_t> positions, double* out) const {
     for (const std::size_t position : positions) *out++ = exact(position);
+  }
+  // Lowers the bounds of the first positions, as far as that costs less than their scores would,
+  // and returns their number.
+  virtual std::size_t tighten(std::span<const std::size_t> /*positions*/,
+                              double* /*bounds*/) const {
+    return 0;
   }
   // A hint that this position is likely to be scored soon.
   virtual void prefetch(std::size_t /*position*/) const {}

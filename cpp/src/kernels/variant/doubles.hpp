@@ -65,6 +65,9 @@ template <class Add>
   };
   return join(join(two(0), two(2)), join(two(4), two(6)));
 }
+[[gnu::always_inline]] inline Doubles sums(const Doubles (&parts)[lanes]) {
+  return sums(parts, [](Doubles a, Doubles b) { return a + b; });
+}
 template <int places>
 inline Doubles shift_up(Doubles a) {
   return _mm512_castsi512_pd(
@@ -109,19 +112,19 @@ inline Doubles root(Doubles a) {
 inline unsigned at_least(Doubles a, Doubles bar) {
   return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, bar, _CMP_GE_OQ)));
 }
-// `sums`, for lanes of 64 bits that `add` may take for something else than doubles.
-template <class Add>
-[[gnu::always_inline]] inline Doubles sums(const Doubles (&parts)[lanes], Add add) {
-  const auto two = [&](std::size_t i) {
-    return add(_mm256_blend_pd(parts[i], parts[i + 1], 0b1010),
-               _mm256_shuffle_pd(parts[i], parts[i + 1], 0b0101));
+[[gnu::always_inline]] inline Doubles sums(const Doubles (&parts)[lanes]) {
+  const auto two = [&](std::size_t i) -> Doubles {
+    return _mm256_blend_pd(parts[i], parts[i + 1], 0b1010) +
+           _mm256_shuffle_pd(parts[i], parts[i + 1], 0b0101);
   };
   const Doubles low = two(0);
   const Doubles high = two(2);
-  return add(_mm256_permute2f128_pd(low, high, 0x21), _mm256_blend_pd(low, high, 0b1100));
+  return _mm256_permute2f128_pd(low, high, 0x21) + _mm256_blend_pd(low, high, 0b1100);
 }
-inline Doubles from_lanes(double a, double b, double c, double d) {
-  return Doubles{a, b, c, d};
+inline Doubles sums_before(Doubles a) {
+  const Doubles up_two = _mm256_permute2f128_pd(a, a, 0x08);
+  a = _mm256_shuffle_pd(up_two, a, 0b0101) + up_two;
+  return a + _mm256_permute2f128_pd(a, a, 0x08);
 }
 inline Doubles gather(const float* from, const LaneIds& ids) {
   return _mm256_cvtps_pd(_mm_setr_ps(from[ids[0]], from[ids[1]], from[ids[2]], from[ids[3]]));
@@ -173,12 +176,14 @@ inline unsigned at_least(Doubles a, Doubles bar) {
   const Bits bits = ((a.low >= bar.low) & Bits{1, 2}) | ((a.high >= bar.high) & Bits{4, 8});
   return static_cast<unsigned>(bits[0] | bits[1]);
 }
-template <class Add>
-[[gnu::always_inline]] inline Doubles sums(const Doubles (&parts)[lanes], Add add) {
-  const auto fold = [&](Doubles a, Doubles b) { return add({a.low, b.low}, {a.high, b.high}); };
+[[gnu::always_inline]] inline Doubles sums(const Doubles (&parts)[lanes]) {
+  const auto fold = [](Doubles a, Doubles b) { return Doubles{a.low + a.high, b.low + b.high}; };
   const Doubles ab = fold(parts[0], parts[1]);
   const Doubles cd = fold(parts[2], parts[3]);
-  return add(from_lanes(ab[0], ab[2], cd[0], cd[2]), from_lanes(ab[1], ab[3], cd[1], cd[3]));
+  return from_lanes(ab[0], ab[2], cd[0], cd[2]) + from_lanes(ab[1], ab[3], cd[1], cd[3]);
+}
+inline Doubles sums_before(Doubles a) {
+  return from_lanes(0, a[0], a[0] + a[1], a[0] + a[1] + a[2]);
 }
 inline Doubles gather(const float* from, const LaneIds& ids) {
   return from_lanes(from[ids[0]], from[ids[1]], from[ids[2]], from[ids[3]]);
@@ -193,18 +198,11 @@ inline double sum(Doubles a) {
 inline double largest_of(Doubles a) {
   return std::max(std::max(a[0], a[2]), std::max(a[1], a[3]));
 }
-inline Doubles sums_before(Doubles a) {
-  return from_lanes(0, a[0], a[0] + a[1], a[0] + a[1] + a[2]);
-}
 #endif
-
-[[gnu::always_inline]] inline Doubles sums(const Doubles (&parts)[lanes]) {
-  return sums(parts, [](Doubles a, Doubles b) { return a + b; });
-}
 
 // The values of a row of `size` from `start` on, followed by zeros.
 inline Doubles load_from(const double* row, std::size_t start, std::size_t size) {
-  return load_first(row + start, std::min(lanes, size - start));
+  return start + lanes <= size ? load(row + start) : load_first(row + start, size - start);
 }
 
 // Sets out[i] for each row, where score(ids) gives a row in each lane. The last group is filled

@@ -14,54 +14,55 @@ constexpr std::size_t block_vectors = term_block / float_lanes;
 
 // One xoshiro128+ generator per term, whatever the width of the registers, so that every variant
 // draws the same numbers. Its weak low bits are dropped.
-using Generators = Words[4][block_vectors];
-
-[[gnu::always_inline]] inline Floats next_uniform(Generators& state, std::size_t v) {
-  const Ints bits = __builtin_convertvector(state[0][v] + state[3][v], Ints);
-  const Words shifted = state[1][v] << 9;
-  state[2][v] ^= state[0][v];
-  state[3][v] ^= state[1][v];
-  state[1][v] ^= state[2][v];
-  state[0][v] ^= state[3][v];
-  state[2][v] ^= shifted;
-  state[3][v] = (state[3][v] << 11) | (state[3][v] >> 21);
-  // Odd integers lie evenly on both sides of zero.
-  return __builtin_convertvector((bits >> 7) | 1, Floats) * 0x1p-24F;
+void draw_uniform(const std::uint64_t* seeds, std::size_t dim, float* block) {
+  Words state[4][block_vectors];
+  std::memcpy(state, seeds, sizeof state);
+  for (std::size_t j = 0; j < dim; ++j) {
+    for (std::size_t v = 0; v < block_vectors; ++v, block += float_lanes) {
+      const Ints bits = __builtin_convertvector(state[0][v] + state[3][v], Ints);
+      const Words shifted = state[1][v] << 9;
+      state[2][v] ^= state[0][v];
+      state[3][v] ^= state[1][v];
+      state[1][v] ^= state[2][v];
+      state[0][v] ^= state[3][v];
+      state[2][v] ^= shifted;
+      state[3][v] = (state[3][v] << 11) | (state[3][v] >> 21);
+      // Odd integers lie evenly on both sides of zero.
+      store(block, __builtin_convertvector((bits >> 7) | 1, Floats) * 0x1p-24F);
+    }
+  }
 }
 
 // Horner's rule is one long chain, so several rows go through it side by side.
 template <std::size_t rows>
-[[gnu::always_inline]] inline void draw_rows(Generators& state, const float* polynomial,
-                                             std::size_t degree, float* out) {
+[[gnu::always_inline]] inline void shape_rows(const float* polynomial, std::size_t degree,
+                                              float* lines) {
   constexpr std::size_t chains = rows * block_vectors;
   const Floats one = Floats{} + 1;
-  Floats u[chains];
   Floats t[chains];
   Floats p[chains];
-#pragma GCC unroll 8
   for (std::size_t v = 0; v < chains; ++v) {
-    u[v] = next_uniform(state, v % block_vectors);
-    t[v] = (u[v] + u[v]) * u[v] - one;
+    const Floats u = load(lines + v * float_lanes);
+    t[v] = (u + u) * u - one;
     p[v] = one * polynomial[0];
   }
   for (std::size_t n = 1; n <= degree; ++n) {
     for (std::size_t v = 0; v < chains; ++v) p[v] = p[v] * t[v] + polynomial[n];
   }
   for (std::size_t v = 0; v < chains; ++v) {
-    store(out + v * float_lanes, max(min(p[v] * u[v], one), -one));
+    float* place = lines + v * float_lanes;
+    store(place, max(min(p[v] * load(place), one), -one));
   }
 }
 
+// Two passes, because the generators' state and the chains do not fit in the registers together.
 void draw(const std::uint64_t* seeds, const float* polynomial, std::size_t degree, std::size_t dim,
           float* block) {
-  Generators state;
-  std::memcpy(state, seeds, sizeof state);
+  draw_uniform(seeds, dim, block);
   constexpr std::size_t rows = block_vectors == 1 ? 8 : 2;  // as the registers allow
   std::size_t j = 0;
-  for (; j + rows <= dim; j += rows) {
-    draw_rows<rows>(state, polynomial, degree, block + j * term_block);
-  }
-  for (; j < dim; j += 2) draw_rows<2>(state, polynomial, degree, block + j * term_block);
+  for (; j + rows <= dim; j += rows) shape_rows<rows>(polynomial, degree, block + j * term_block);
+  for (; j < dim; j += 2) shape_rows<2>(polynomial, degree, block + j * term_block);
 }
 
 // Ten running sums keep both multipliers busy.

@@ -1,25 +1,13 @@
 // V^-1 as U D U'. A triangular factor is half the arithmetic of a square one, at d = 50 it leaves
 // room in the first-level cache, and Bierman's recurrence updates it in one pass with no roots.
-// A column of a tile fills one register.
 #include <array>
 #include <type_traits>
 
-#include "kernels/variant/doubles.hpp"
+#include "kernels/variant/tiles.hpp"
 #include "kernels/variant/variant.hpp"
 
 namespace conbandit::variant {
 namespace {
-
-constexpr std::size_t tile_values = lanes * lanes;
-
-std::size_t padded_size(std::size_t dim) {
-  return (dim + lanes - 1) / lanes * lanes;
-}
-
-// Where the panel whose first column is `first` begins.
-std::size_t panel_start(std::size_t first) {
-  return first * (first + lanes) / 2;
-}
 
 template <std::size_t count>
 using Columns = std::integral_constant<std::size_t, count>;
@@ -126,19 +114,24 @@ void combine(const double* u, std::size_t dim, const double* f, std::size_t coun
 //   D_j *= a_{j-1} / a_j,   U_j -= gain * f_j / a_{j-1},   gain += (the old U_j) * v_j.
 [[gnu::flatten]] double update(double* u, double* d, std::size_t dim, const double* x,
                                double variance, double* ratios, double* gain) {
-  // The divisions come first, so that the pass that changes U never waits for one. `gain` lends
-  // its room to v, which each panel reads before it overwrites it.
-  double total = variance;
+  // Three passes, because in one the long wait for each division would fill the processor's queues.
+  // `ratios` lends its room to f, and `gain` to v.
   for_each_panel(dim, [&](std::size_t first, auto columns) {
     Doubles f{};
     project_panel<1, columns>(u, dim, first, &x, &f);
+    store(ratios + first, f);
+  });
+
+  double total = variance;
+  for (std::size_t first = 0; first < dim; first += lanes) {
+    const Doubles f = load(ratios + first);
     const Doubles v = load(d + first) * f;
     const Doubles before = splat(total) + sums_before(v * f);
     total += sum(v * f);
     store(d + first, load(d + first) * (before / (before + v * f)));
     store(ratios + first, f / before);
     store(gain + first, v);
-  });
+  }
 
   for_each_panel(dim, [&](std::size_t first, auto columns) {
     Doubles v[columns];

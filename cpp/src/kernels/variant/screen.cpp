@@ -66,15 +66,28 @@ inline Ints multiply(const std::int8_t* codes, const std::int16_t* levels) {
 #endif
 }
 
-inline Doubles add_neighbours(Ints pairs) {
+// Lane i holds the sum of parts[i].
+inline Doubles whole_sums(const Ints (&parts)[lanes]) {
 #ifdef __AVX512F__
-  const auto bits = std::bit_cast<__m512i>(pairs);
-  const __m512i high = _mm512_add_epi32(bits, _mm512_slli_epi64(bits, 32));
+  Doubles bits[lanes];
+  for (std::size_t r = 0; r < lanes; ++r) bits[r] = std::bit_cast<Doubles>(parts[r]);
+  const auto pairs = std::bit_cast<__m512i>(sums(bits, [](Doubles a, Doubles b) {
+    return std::bit_cast<Doubles>(std::bit_cast<Ints>(a) + std::bit_cast<Ints>(b));
+  }));
+  const __m512i high = _mm512_add_epi32(pairs, _mm512_slli_epi64(pairs, 32));
   return _mm512_cvtepi64_pd(_mm512_srai_epi64(high, 32));
 #else
-  const auto bits = std::bit_cast<__m256i>(pairs);
+  const auto fold = [&](std::size_t r) {
+    const auto a = std::bit_cast<__m256i>(parts[r]);
+    const auto b = std::bit_cast<__m256i>(parts[r + 1]);
+    return _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+  };
+  const __m256i low = fold(0);
+  const __m256i high = fold(2);
+  const __m256i halves =
+      _mm256_add_epi32(_mm256_unpacklo_epi64(low, high), _mm256_unpackhi_epi64(low, high));
   return _mm256_cvtepi32_pd(
-      _mm_hadd_epi32(_mm256_castsi256_si128(bits), _mm256_extracti128_si256(bits, 1)));
+      _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
 #endif
 }
 #endif
@@ -90,11 +103,7 @@ inline Doubles products(const CoarseRows& coarse, const LaneIds& ids, const std:
   for (std::size_t j = step; j < coarse.stride; j += step) {
     for (std::size_t r = 0; r < lanes; ++r) total[r] += multiply(rows[r] + j, levels + j);
   }
-  Doubles bits[lanes];
-  for (std::size_t r = 0; r < lanes; ++r) bits[r] = std::bit_cast<Doubles>(total[r]);
-  return add_neighbours(std::bit_cast<Ints>(sums(bits, [](Doubles a, Doubles b) {
-    return std::bit_cast<Doubles>(std::bit_cast<Ints>(a) + std::bit_cast<Ints>(b));
-  })));
+  return whole_sums(total);
 #else
   std::int32_t total[lanes] = {};
   for (std::size_t j = 0; j < coarse.stride; ++j) {

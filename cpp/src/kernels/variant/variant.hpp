@@ -6,6 +6,7 @@ namespace conbandit::variant {
 
 VectorKernels vector_kernels();
 FactorKernels factor_kernels();
+RoughKernels rough_kernels();
 ScreenKernels screen_kernels();
 EvoiKernels evoi_kernels();
 ChecksumKernels checksum_kernels();

@@ -80,16 +80,16 @@ void score_rows(const RowSet& rows, const double* weights, double reach, double*
 }
 
 // A square tile of the result stays in registers while the rows go by.
-void gram(const RowSet& rows, double* out) {
+void gram(const RowSet& rows, bool triangular, double* out) {
   const std::size_t dim = rows.dim;
   for (std::size_t i = 0; i < dim; i += lanes) {
     const std::size_t height = std::min(lanes, dim - i);
     for (std::size_t j = i; j < dim; j += lanes) {
       const std::size_t width = std::min(lanes, dim - j);
       Doubles tile[lanes] = {};
-      for (std::size_t a = 0; a < rows.count; ++a) {
+      for (std::size_t a = triangular ? j : 0; a < rows.count; ++a) {
         const double* x = rows.row(a);
-        const Doubles across = load_first(x + j, width);
+        const Doubles across = load_from(x, j, dim);
         for (std::size_t r = 0; r < lanes; ++r) {
           tile[r] += splat(x[i + std::min(r, height - 1)]) * across;
         }
