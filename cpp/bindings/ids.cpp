@@ -2,22 +2,22 @@
 
 #include <array>
 #include <charconv>
+#include <optional>
 
 #include "serving/service_contents.hpp"
 
 namespace conbandit::python {
 namespace {
 
-// Adds the id if it is a plain integer of 64 bits, which needs no checking. Lists of them are long.
-bool add_plain_integer(py::handle value, std::vector<std::string>& ids) {
-  if (PyLong_CheckExact(value.ptr()) == 0) return false;
+// The id of a plain integer of 64 bits, which needs no checking. Lists of them are long.
+std::optional<std::string> plain_integer_id(py::handle value) {
+  if (PyLong_CheckExact(value.ptr()) == 0) return std::nullopt;
   int overflow = 0;
   const long long number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
-  if (overflow != 0) return false;
+  if (overflow != 0) return std::nullopt;
   std::array<char, 20> digits{};
-  ids.emplace_back(digits.data(),
-                   std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
-  return true;
+  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+  return std::optional<std::string>(std::in_place, digits.data(), end);
 }
 
 }  // namespace
@@ -38,13 +38,12 @@ std::string to_id(py::handle value, std::string_view name) {
       PyErr_Clear();
       refuse(name, " must be text or an integer, not an array");
     }
-    int overflow = 0;
-    const long long small = PyLong_AsLongLongAndOverflow(whole.ptr(), &overflow);
+    if (std::optional<std::string> plain = plain_integer_id(whole)) return std::move(*plain);
     // Python itself refuses to write out some integers that are well past the limit.
-    if (overflow != 0 && whole.attr("bit_length")().cast<std::size_t>() > 4 * limits::id_bytes) {
+    if (whole.attr("bit_length")().cast<std::size_t>() > 4 * limits::id_bytes) {
       refuse(name, " must have at most ", limits::id_bytes, " digits");
     }
-    id = overflow == 0 ? std::to_string(small) : std::string(py::str(whole));
+    id = py::str(whole);
   } else {
     refuse(name, " must be text or an integer, not ", quote(std::string(py::repr(value))));
   }
@@ -66,7 +65,8 @@ std::vector<std::string> to_ids(py::handle values, std::string_view name) {
   ids.reserve(expected);
   const std::string each = "each of " + std::string(name);
   for (const py::handle value : values) {
-    if (!add_plain_integer(value, ids)) ids.push_back(to_id(value, each));
+    std::optional<std::string> plain = plain_integer_id(value);
+    ids.push_back(plain ? std::move(*plain) : to_id(value, each));
     check_size(ids.size());
   }
   return ids;

@@ -152,8 +152,8 @@ void test_rough(const Kernels& kernels, std::size_t dim, Random& random) {
 
   const std::vector<double> values = normals(random, row_block * dim);
   const std::vector<float> weights = floats(random, padded, 1);
-  std::vector<const double*> xs;
-  for (std::size_t k = 0; k < row_block; ++k) xs.push_back(&values[k * dim]);
+  std::vector<const double*> xs(row_block);
+  for (std::size_t k = 0; k < row_block; ++k) xs[k] = &values[k * dim];
   std::vector<float> block(padded * row_block, 7);
   kernels.rough.transpose(xs.data(), dim, block.data());
   std::vector<float> combined = block;

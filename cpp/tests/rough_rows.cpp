@@ -29,8 +29,8 @@ void compare(const char* policy, std::size_t dim, double size, double decades, C
   const std::vector<double> weights = spread(random, dim, 1 / size, decades);
   const Plan plan(Policy(policy), dim, std::make_shared<Terms>(Rows{}, dim, Rows{}));
   const std::unique_ptr<Belief> belief = plan.prior().clone();
-  std::vector<const double*> xs;
-  for (std::size_t i = 0; i < count; ++i) xs.push_back(&values[i * dim]);
+  std::vector<const double*> xs(count);
+  for (std::size_t i = 0; i < count; ++i) xs[i] = &values[i * dim];
   for (std::size_t i = 0; i < 5; ++i) {
     belief->observe({xs[i], 1});
     belief->answer(xs[i + 5], 1, 0.1);

@@ -133,6 +133,18 @@ def test_slates_among_near_ties(name, k):
         np.testing.assert_allclose(scores[slate], np.sort(scores)[::-1][:k], rtol=1.01e-12)
 
 
+@pytest.mark.parametrize("name", ["linucb", "conucb"])
+@pytest.mark.parametrize(("size", "ridge"), [(1e-160, 0.5), (1e-145, 1e30), (1e-161, 1e-30)])
+def test_squares_that_underflow_change_no_choice(name, size, ridge):
+    rng = np.random.default_rng(0)
+    policy = cb.policy(name, **{"term_ridge" if name == "conucb" else "ridge": ridge})
+    for _ in range(100):
+        rows = size * (1 + 1e-3 * rng.normal(size=(9, 3)))
+        learner = cb.Learner(policy, dim=3)
+        scores = learner.scores(rows)
+        assert scores[learner.recommend(rows)[0]] >= scores.max() * (1 - 1e-12)
+
+
 @pytest.mark.parametrize(("gap", "winners"), [(1e-13, {0, 1}), (1e-11, {1})])
 def test_scores_within_a_trillionth_are_tied(gap, winners):
     learner = cb.Learner("linucb", dim=1)

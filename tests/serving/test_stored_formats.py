@@ -150,3 +150,15 @@ def test_user_state_version_1_opens():
     assert rec.answer("q2-e1aac9b684e3-b8d54-616e6e", False)
     assert rec.profile("ann").observations == 3
     assert set(rec.recommend("ann", k=3).items) == {7, "007", "blue"} - set(offer.items)
+
+
+@pytest.mark.parametrize("request_id", [None, "again"])
+def test_a_state_whose_scores_overflow_is_refused_and_kept(request_id):
+    rec = cb.Recommender(cb.Model(cb.Catalog([[4.0], [3.0]])), policy="linucb")
+    rec.observe("ada", [0], [1.0])
+    mean = struct.pack("<d", rec.profile("ada").mean[0])
+    huge = sealed(rec.store.get("ada")[:-4].replace(mean, struct.pack("<d", 1e308)))
+    rec.store.update("ada", lambda _: huge)
+    with pytest.raises(ValueError, match="scores are not finite"):
+        rec.recommend("ada", request_id=request_id)
+    assert rec.store.get("ada") == huge

@@ -14,11 +14,12 @@ class RoughRows {
  public:
   static constexpr std::size_t most = 4 * row_block;
 
+  // Up to `most` rows.
   RoughRows(Batch xs, std::size_t dim);
 
   [[nodiscard]] std::size_t count() const { return count_; }
 
-  // At least row'weights, for the rows as they were given.
+  // At least row'weights. Call it before the rows are replaced.
   void bound_products(const double* weights, double* out);
 
   // Replaces each row by T'row.

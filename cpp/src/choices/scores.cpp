@@ -123,6 +123,9 @@ std::span<const Ranked> Scores::best(const RankRequest& request) {
     const double weights = std::sqrt(kernels().vector.dot(weights_, weights_, rows.dim));
     const double rounding = weights * static_cast<double>(rows.dim) * 0x1p-52;
     kernels().vector.score_rows(rows, weights_, reach + rounding, values_.data());
+    // Squares lose their digits below 1e-300, here and in the exact width.
+    const double underflow = (reach + rounding + multiple_) * 1e-150 + 1e-300;
+    for (double& value : values_) value += underflow;
   }
   return rank(values_, this, request);
 }

@@ -97,6 +97,9 @@ std::span<const Ranked> Agent::recommend(const Candidates& candidates, std::size
   Scores scores(candidates);
   if (candidates.count > 0) plan_->choice().score(*belief_, moment(seed), scores);
   const std::span<const Ranked> best = scores.best({k, seed / Purpose::ties, excluded});
+  if (!std::ranges::all_of(best, [](const Ranked& entry) { return std::isfinite(entry.score); })) {
+    refuse("the policy's scores are not finite; are its settings extreme?");
+  }
   ++round_;
   start_round();
   return best;

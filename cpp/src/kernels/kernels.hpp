@@ -86,7 +86,7 @@ struct RoughKernels {
   // block = factor block
   void (*combine)(const float* factor, std::size_t dim, float* block);
   void (*lengths)(const float* block, std::size_t dim, float* out);
-  // out = block' weights, which are padded like the lines.
+  // out = block' weights, which are padded with zero to an even length.
   void (*products)(const float* block, std::size_t dim, const float* weights, float* out);
 };
 

@@ -10,6 +10,12 @@
 
 namespace conbandit {
 
+inline std::string_view view_id(Reader& reader) {
+  const std::string_view id = reader.view_text();
+  reader.require(is_utf8(id), "an id is not UTF-8");
+  return id;
+}
+
 // Item ids, each with a mark, packed as they are stored. A session is opened and stored on every
 // call, and most of its lists are not looked at, so they are never unpacked.
 class IdList {
@@ -50,7 +56,7 @@ class IdList {
     std::size_t count = 0;
     for (; !packed.empty(); ++count) {
       reader.require(packed.size() >= header_size, cut_short);
-      const std::size_t size = header(packed.data()) % mark_bit;
+      const std::size_t size = header(&packed.front()) % mark_bit;
       packed.remove_prefix(header_size);
       reader.require(packed.size() >= size, cut_short);
       reader.require(is_utf8(packed.substr(0, size)), "an item's id is not UTF-8");

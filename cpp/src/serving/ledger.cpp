@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "conbandit/limits.hpp"
-#include "support/utf8.hpp"
 
 namespace conbandit {
 namespace {
@@ -13,12 +12,6 @@ void add_last(std::vector<Record>& records, Record record, std::size_t size) {
   records.push_back(std::move(record));
   if (records.size() <= size) return;
   records.erase(records.begin(), records.end() - static_cast<std::ptrdiff_t>(size));
-}
-
-std::string get_id(Reader& reader) {
-  std::string id = reader.get_text();
-  reader.require(is_utf8(id), "an id is not UTF-8");
-  return id;
 }
 
 }  // namespace
@@ -110,7 +103,9 @@ Ledger Ledger::load(Reader& reader) {
     if (given) answer.yes = yes;
   }
   ledger.events.resize(reader.get_count(least_record));
-  for (EventRecord& event : ledger.events) event = {get_id(reader), reader.get<double>()};
+  for (EventRecord& event : ledger.events) {
+    event = {std::string(view_id(reader)), reader.get<double>()};
+  }
   ledger.seen = IdList::load(reader);
   return ledger;
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "support/utf8.hpp"
-
 namespace conbandit {
 namespace {
 
@@ -31,8 +29,7 @@ OfferList::Entry scan(Reader& reader, std::size_t place) {
   const auto time = reader.get<double>();
   const std::size_t items = IdList::check(reader, reader.view_text());
   const bool finished = reader.get_flag();
-  const std::string_view request_id = reader.view_text();
-  reader.require(is_utf8(request_id), "an id is not UTF-8");
+  const std::string_view request_id = view_id(reader);
   const std::size_t request_id_offset = offset() - request_id.size();
   if (!request_id.empty()) {
     for (std::size_t i = 0; i < 2 * items; ++i) reader.get<double>();

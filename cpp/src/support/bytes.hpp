@@ -55,7 +55,7 @@ class Writer {
   void put_texts(std::span<const std::string> texts);
 
   [[nodiscard]] std::string_view written() const { return {bytes_.data(), size_}; }
-  // Adds the length and the checksum.
+  // Completes the envelope, with the length and the checksum. Without one, use `written`.
   std::string finish() &&;
 
  private:
@@ -85,7 +85,8 @@ class Reader {
     requires(std::is_arithmetic_v<Number> && !std::is_same_v<Number, bool>)
   Number get() {
     Number value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    const std::string_view bytes = take(sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     if constexpr (std::is_same_v<Number, double>) require(std::isfinite(value), not_finite);
     return value;
   }
