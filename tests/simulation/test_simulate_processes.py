@@ -19,12 +19,21 @@ dataset = cb.datasets.synthetic(users=4, items=200, terms=20, dim=8)
 """
 
 FORK = """
-def run():
-    return cb.simulate(dataset, "conts-evoi", rounds=50, threads=2)["conts-evoi"].regret[-1]
+def run(threads=2):
+    return cb.simulate(dataset, "conts-evoi", rounds=50, threads=threads)["conts-evoi"].regret[-1]
 
-expected = run()
+# Starts two threads in our OpenMP runtime, as a library that shares it would.
+def run_another_library():
+    import ctypes
+    runtime = ctypes.CDLL(cb._core.__file__)  # Its libraries' names are found through it.
+    nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+    runtime.GOMP_parallel(nothing, None, 2, 0)
+
+expected = run(threads=1)
+{before}()
 if (child := os.fork()) == 0:
     signal.alarm(60)  # a child that hangs is ended
+    {after}()
     os._exit(int(run() != expected))
 assert os.waitpid(child, 0)[1] == 0
 assert run() == expected
@@ -32,8 +41,19 @@ assert run() == expected
 
 
 @on_linux
-def test_a_child_forked_after_a_threaded_run_can_run_too():
-    run_python("-c", START + FORK)
+@pytest.mark.parametrize("llvm_handles_forks", ["TRUE", "FALSE"])  # scikit-learn sets FALSE.
+def test_a_child_forked_after_a_threaded_run_can_run_too(llvm_handles_forks):
+    script = START + FORK.format(before="run", after="run")
+    run_python("-c", script, KMP_INIT_AT_FORK=llvm_handles_forks)
+
+
+@on_linux
+@with_openmp
+@pytest.mark.parametrize(
+    ("before", "after"), [("run_another_library", "run"), ("run", "run_another_library")]
+)
+def test_a_fork_between_two_users_of_openmp_hangs_neither(before, after):
+    run_python("-c", START + FORK.format(before=before, after=after), KMP_INIT_AT_FORK=None)
 
 
 # Each run would take hours. The timer's thread needs the GIL, so this also shows that it is free.

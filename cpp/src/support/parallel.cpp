@@ -5,13 +5,15 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
+#include <future>
 #include <mutex>
+#include <vector>
 
 #include "support/checks.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
-#ifdef __linux__
+#ifndef _WIN32
 #include <pthread.h>
 #endif
 #endif
@@ -85,10 +87,25 @@ class Work {
 };
 
 #ifdef _OPENMP
+// In a forked child, OpenMP can wait for ever on threads that it did not inherit: with libgomp if
+// any library had started some, and with LLVM's runtime once scikit-learn has been imported.
+bool is_forked = false;
+#ifndef _WIN32
+[[maybe_unused]] const int watches_forks =
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+#endif
+
+void run_on_new_threads(Work& work, int threads) {
+  std::vector<std::future<void>> helpers(static_cast<std::size_t>(threads - 1));
+  for (auto& helper : helpers)
+    helper = std::async(std::launch::async, &Work::take_part, &work, false);
+  work.take_part(true);
+}
+
 void run_on_threads(Work& work, int threads) {
+  if (is_forked) return run_on_new_threads(work, threads);
 #if defined(__linux__) && !defined(KMP_VERSION_MAJOR)
-  // A forked child would wait for ever on libgomp's threads, which it does not inherit. Ending
-  // them before the fork makes both sides start new ones. LLVM's runtime handles forks itself.
+  // Our threads end before a fork, or other users of libgomp would wait on them in the child.
   [[maybe_unused]] static const int registered =
       pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 #endif
