@@ -17,7 +17,8 @@ def clicks(count):
 def test_it_agrees_with_a_batch_solve():
     rows, rewards = clicks(20_000)
     learner = taught("glm-ucb", rows, rewards, ridge=2)
-    batch = LogisticRegression(C=1 / 2, fit_intercept=False, tol=1e-10).fit(rows, rewards).coef_[0]
+    solver = LogisticRegression(fit_intercept=False, tol=1e-10)
+    batch = solver.fit(rows, rewards, sample_weight=1 / 2).coef_[0]  # Halving is a ridge of 2.
     chances = expit(rows @ batch)
     covariance = np.linalg.inv(2 * np.eye(4) + (rows.T * chances * (1 - chances)) @ rows)
     assert (np.abs(learner.mean - batch) < 0.5 * np.sqrt(np.diag(covariance))).all()
