@@ -159,6 +159,6 @@ def test_a_state_whose_scores_overflow_is_refused_and_kept(request_id):
     mean = struct.pack("<d", rec.profile("ada").mean[0])
     huge = sealed(rec.store.get("ada")[:-4].replace(mean, struct.pack("<d", 1e308)))
     rec.store.update("ada", lambda _: huge)
-    with pytest.raises(ValueError, match="scores are not finite"):
+    with pytest.raises(cb.FormatError, match="scores are not finite"):
         rec.recommend("ada", request_id=request_id)
     assert rec.store.get("ada") == huge

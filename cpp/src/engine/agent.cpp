@@ -97,8 +97,9 @@ std::span<const Ranked> Agent::recommend(const Candidates& candidates, std::size
   Scores scores(candidates);
   if (candidates.count > 0) plan_->choice().score(*belief_, moment(seed), scores);
   const std::span<const Ranked> best = scores.best({k, seed / Purpose::ties, excluded});
+  // No input within the limits can overflow, but stored numbers that were tampered with can.
   if (!std::ranges::all_of(best, [](const Ranked& entry) { return std::isfinite(entry.score); })) {
-    refuse("the policy's scores are not finite; are its settings extreme?");
+    refuse<FormatError>("the stored state is damaged: its scores are not finite");
   }
   ++round_;
   start_round();
