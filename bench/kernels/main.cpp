@@ -81,11 +81,10 @@ void time_factor() {
   });
   against_peak("`factor.project`: three widths", peak_float64, batch_size * dim * dim,
                [&] { factor.project(u.data(), d.data(), dim, xs, f.data(), out.data()); });
-  against_peak("`factor.combine`: one Thompson draw", peak_float64, dim * dim,
-               [&] { factor.combine(u.data(), dim, rows.data(), 1, out.data()); });
-  against_peak("`factor.update`: one observation", peak_float64, 3 * dim * dim, [&] {
-    factor.update(u.data(), d.data(), dim, rows.data(), 1.0, f.data(), out.data());
-  });
+  against_peak("`factor.combine_roots`: one Thompson draw", peak_float64, dim * dim,
+               [&] { factor.combine_roots(u.data(), d.data(), dim, rows.data(), out.data()); });
+  against_peak("`factor.update`: one observation", peak_float64, 2 * dim * dim,
+               [&] { factor.update(u.data(), d.data(), dim, 1.0, f.data(), out.data()); });
 }
 
 void time_rough() {

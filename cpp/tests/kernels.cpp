@@ -112,15 +112,17 @@ void test_factor(const Kernels& kernels, std::size_t dim, Random& random) {
     CHECK(quadratics[last] == near(quadratic));
     Aligned<double> solved(batch_size * padded);
     Aligned<double> gain(padded);
-    kernels.factor.combine(u.data(), dim, f.data(), xs.size(), solved.data());
-    Aligned<double> roots(padded, 2.0);
-    kernels.factor.scale_by_root(d.data(), dim, roots.data());
-    for (std::size_t j = 0; j < dim; ++j) CHECK(roots[j] == near(2 * std::sqrt(d[j])));
-    CHECK(kernels.factor.update(u.data(), d.data(), dim, x.data(), 0.7, f.data(), gain.data()) ==
+    kernels.factor.combine(u.data(), d.data(), dim, f.data(), xs.size(), solved.data());
+    Aligned<double> halfway(padded);
+    for (std::size_t j = 0; j < dim; ++j) halfway[j] = std::sqrt(d[j]) * f[last * padded + j];
+    Aligned<double> rooted(padded);
+    kernels.factor.combine_roots(u.data(), d.data(), dim, halfway.data(), rooted.data());
+    CHECK(kernels.factor.update(u.data(), d.data(), dim, 0.7, &f[last * padded], gain.data()) ==
           near(quadratic + 0.7));
 
     for (std::size_t i = 0; i < dim; ++i) {
       CHECK(solved[last * padded + i] == near(product[i]));
+      CHECK(rooted[i] == near(product[i]));
       CHECK(gain[i] == near(product[i]));
       for (std::size_t j = 0; j < dim; ++j) {
         full[i * dim + j] -= product[i] * product[j] / (quadratic + 0.7);

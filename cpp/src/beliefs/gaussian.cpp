@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "beliefs/last_projection.hpp"
+
 namespace conbandit {
 namespace {
 
@@ -41,7 +43,8 @@ Gaussian::Gaussian(std::size_t dim, double ridge)
       widest_(std::sqrt(1 / ridge)),
       mean_(round_up(dim, kernels().factor.tile_size)),
       u_(place(0, mean_.size())),
-      d_(mean_.size()) {
+      d_(mean_.size()),
+      edition_(new_edition()) {
   for (std::size_t j = 0; j < dim; ++j) {
     u_[place(j, j)] = 1;
     d_[j] = 1 / ridge;
@@ -54,9 +57,16 @@ void Gaussian::shift(double scale, const double* step) {
 
 void Gaussian::update(const double* x, double value, double variance) {
   const Kernels& k = kernels();
-  const auto [f, gain] = scratch_vectors(d_.size());
+  const auto [room, gain] = scratch_vectors(d_.size());
   const double surprise = value - k.vector.dot(x, mean_.data(), dim_);
-  const double total = k.factor.update(u_.data(), d_.data(), dim_, x, variance, f, gain);
+  double* f = take_projection(edition_, {x, dim_});
+  if (f == nullptr) {
+    double unused = 0;
+    f = room;
+    k.factor.project(u_.data(), d_.data(), dim_, {&x, 1}, f, &unused);
+  }
+  const double total = k.factor.update(u_.data(), d_.data(), dim_, variance, f, gain);
+  edition_ = new_edition();
   k.vector.add_scaled(mean_.data(), surprise / total, gain, mean_.size());
 }
 
@@ -76,7 +86,9 @@ double Gaussian::quadratic(const double* x) const {
 }
 
 void Gaussian::quadratics(Batch xs, double* out) const {
-  kernels().factor.project(u_.data(), d_.data(), dim_, xs, scratch_vectors(d_.size()).first, out);
+  double* f = xs.size() == 1 ? keep_projection(edition_, {xs[0], dim_}, d_.size())
+                             : scratch_vectors(d_.size()).first;
+  kernels().factor.project(u_.data(), d_.data(), dim_, xs, f, out);
 }
 
 double Gaussian::solve(const double* x, double* out) const {
@@ -88,9 +100,10 @@ double Gaussian::solve(const double* x, double* out) const {
 }
 
 void Gaussian::solve(Batch xs, double* solutions, double* quadratics) const {
-  double* v = scratch_vectors(d_.size()).first;
-  kernels().factor.project(u_.data(), d_.data(), dim_, xs, v, quadratics);
-  kernels().factor.combine(u_.data(), dim_, v, xs.size(), solutions);
+  const FactorKernels& factor = kernels().factor;
+  double* f = scratch_vectors(d_.size()).first;
+  factor.project(u_.data(), d_.data(), dim_, xs, f, quadratics);
+  factor.combine(u_.data(), d_.data(), dim_, f, xs.size(), solutions);
 }
 
 void Gaussian::draw(double multiple, Random& random, double* out) const {
@@ -98,8 +111,7 @@ void Gaussian::draw(double multiple, Random& random, double* out) const {
   const auto [g, product] = scratch_vectors(d_.size());
   random.fill_normal({g, dim_});
   std::fill(g + dim_, g + d_.size(), 0.0);
-  k.factor.scale_by_root(d_.data(), dim_, g);
-  k.factor.combine(u_.data(), dim_, g, 1, product);
+  k.factor.combine_roots(u_.data(), d_.data(), dim_, g, product);
   std::copy_n(mean_.data(), dim_, out);
   k.vector.add_scaled(out, multiple, product, dim_);
 }
@@ -148,6 +160,7 @@ void Gaussian::load(Reader& reader) {
   reader.require(std::ranges::min(d_) >= 0, "a variance is negative");
   const std::span triangle = scratch_triangle(dim_);
   reader.get_values(triangle);
+  edition_ = new_edition();
   for_each_stored(dim_, [&](std::size_t stored, std::size_t tiled, std::size_t count) {
     std::memcpy(&u_[tiled], &triangle[stored], count * sizeof(double));
   });

@@ -74,6 +74,7 @@ class Gaussian {
   Aligned<double> mean_;
   Aligned<double> u_;
   Aligned<double> d_;
+  std::uint64_t edition_ = 0;  // of u_; see last_projection.hpp
 };
 
 // Refuses a prior whose sizes disagree, or that is not finite, symmetric and semi-definite.

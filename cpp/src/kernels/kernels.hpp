@@ -52,18 +52,18 @@ using Batch = std::span<const double* const>;
 struct FactorKernels {
   std::size_t tile_size;  // a power of two
 
-  // For each x, sets v = DU'x and its quadratic x'UDU'x.
-  void (*project)(const double* u, const double* d, std::size_t dim, Batch xs, double* v,
+  // For each x, sets f = U'x and its quadratic x'UDU'x.
+  void (*project)(const double* u, const double* d, std::size_t dim, Batch xs, double* f,
                   double* quadratics);
-  // f = sqrt(D) f
-  void (*scale_by_root)(const double* d, std::size_t dim, double* f);
-  // out = U f, for a batch of `count` vectors f.
-  void (*combine)(const double* u, std::size_t dim, const double* f, std::size_t count,
-                  double* out);
-  // Sherman-Morrison for an observation of x. Sets `gain` to the old UDU'x and returns variance +
-  // the old x'UDU'x. `scratch` holds a padded vector.
-  double (*update)(double* u, double* d, std::size_t dim, const double* x, double variance,
-                   double* scratch, double* gain);
+  // out = U D f, for a batch of `count` vectors f.
+  void (*combine)(const double* u, const double* d, std::size_t dim, const double* f,
+                  std::size_t count, double* out);
+  // out = U sqrt(D) f
+  void (*combine_roots)(const double* u, const double* d, std::size_t dim, const double* f,
+                        double* out);
+  // Sherman-Morrison for an observation of x, given f = U'x, which it overwrites. Sets `gain` to
+  // the old UDU'x and returns variance + the old x'UDU'x.
+  double (*update)(double* u, double* d, std::size_t dim, double variance, double* f, double* gain);
 
   // Where U(row, column) is among the tiles.
   [[nodiscard]] std::size_t place(std::size_t row, std::size_t column) const {

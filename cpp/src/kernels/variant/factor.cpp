@@ -52,7 +52,7 @@ template <std::size_t count, std::size_t columns>
 // One vector alone waits for the loads of U. The sums of three fill the registers.
 template <std::size_t count>
 [[gnu::flatten]] void project_some(const double* u, const double* d, std::size_t dim,
-                                   const double* const* given, double* v, double* quadratics) {
+                                   const double* const* given, double* out, double* quadratics) {
   const std::size_t padded = padded_size(dim);
   const double* xs[count];
   std::copy_n(given, count, xs);
@@ -62,31 +62,30 @@ template <std::size_t count>
     project_panel<count, columns>(u, dim, first, xs, f);
     const Doubles variances = load(d + first);
     for (std::size_t k = 0; k < count; ++k) {
-      store(v + k * padded + first, variances * f[k]);
+      store(out + k * padded + first, f[k]);
       total[k] += variances * f[k] * f[k];
     }
   });
   for (std::size_t k = 0; k < count; ++k) quadratics[k] = sum(total[k]);
 }
 
-void project(const double* u, const double* d, std::size_t dim, Batch xs, double* v,
+void project(const double* u, const double* d, std::size_t dim, Batch xs, double* f,
              double* quadratics) {
   static constexpr std::array sized{project_some<1>, project_some<2>, project_some<batch_size>};
-  sized[xs.size() - 1](u, d, dim, xs.data(), v, quadratics);
-}
-
-void scale_by_root(const double* d, std::size_t dim, double* f) {
-  for (std::size_t j = 0; j < dim; j += lanes) store(f + j, load(f + j) * root(load(d + j)));
+  sized[xs.size() - 1](u, d, dim, xs.data(), f, quadratics);
 }
 
 // A tile's product joins `out` last, so that a panel hardly waits for the one before.
-template <std::size_t count>
-[[gnu::flatten]] void combine_some(const double* u, std::size_t dim, const double* f, double* out) {
+template <std::size_t count, bool roots = false>
+[[gnu::flatten]] void combine_some(const double* u, const double* d, std::size_t dim,
+                                   const double* f, double* out) {
   const std::size_t padded = padded_size(dim);
   for_each_panel(dim, [&](std::size_t first, auto columns) {
+    const Doubles scales = roots ? root(load(d + first)) : load(d + first);
     Doubles weights[count][columns];
     for (std::size_t k = 0; k < count; ++k) {
-      for (std::size_t c = 0; c < columns; ++c) weights[k][c] = splat(f[k * padded + first + c]);
+      const Doubles scaled = load(f + k * padded + first) * scales;
+      for (std::size_t c = 0; c < columns; ++c) weights[k][c] = splat(scaled[c]);
       store(out + k * padded + first, Doubles{});
     }
     const double* tile = u + panel_start(first);
@@ -104,24 +103,19 @@ template <std::size_t count>
   });
 }
 
-void combine(const double* u, std::size_t dim, const double* f, std::size_t count, double* out) {
+void combine(const double* u, const double* d, std::size_t dim, const double* f, std::size_t count,
+             double* out) {
   static constexpr std::array sized{combine_some<1>, combine_some<2>, combine_some<batch_size>};
-  sized[count - 1](u, dim, f, out);
+  sized[count - 1](u, d, dim, f, out);
 }
 
 // With f = U'x, v = D f and the running sum a_j = variance + sum of f_i v_i up to j, column j
 // becomes
 //   D_j *= a_{j-1} / a_j,   U_j -= gain * f_j / a_{j-1},   gain += (the old U_j) * v_j.
-[[gnu::flatten]] double update(double* u, double* d, std::size_t dim, const double* x,
-                               double variance, double* ratios, double* gain) {
-  // Three passes, because in one the long wait for each division would fill the processor's queues.
-  // `ratios` lends its room to f, and `gain` to v.
-  for_each_panel(dim, [&](std::size_t first, auto columns) {
-    Doubles f{};
-    project_panel<1, columns>(u, dim, first, &x, &f);
-    store(ratios + first, f);
-  });
-
+[[gnu::flatten]] double update(double* u, double* d, std::size_t dim, double variance,
+                               double* ratios, double* gain) {
+  // Two passes, because in one the long wait for each division would fill the processor's queues.
+  // `ratios` starts as f, and `gain` lends its room to v.
   double total = variance;
   for (std::size_t first = 0; first < dim; first += lanes) {
     const Doubles f = load(ratios + first);
@@ -158,7 +152,7 @@ void combine(const double* u, std::size_t dim, const double* f, std::size_t coun
 }  // namespace
 
 FactorKernels factor_kernels() {
-  return {lanes, project, scale_by_root, combine, update};
+  return {lanes, project, combine, combine_some<1, true>, update};
 }
 
 }  // namespace conbandit::variant
