@@ -2,12 +2,19 @@
 
 python bench/memory.py peak COMMAND...
 python bench/memory.py resident POLICY THREADS ITEMS DIM
+python bench/memory.py serving FILE USERS
 """
 
 import resource
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+
+
+def probe(*arguments):
+    """Run a probe. In the caller's process, memory that earlier work frees would hide growth."""
+    command = [sys.executable, __file__, *map(str, arguments)]
+    return int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def peak(*command):
@@ -38,5 +45,17 @@ def resident(policy, threads, items, dim):
     return int(np.percentile(samples, 75)) - before
 
 
+def serving(path, users):
+    """What a process holds once it has served so many users, whom it leaves in an SQLite file."""
+    import psutil
+
+    import traffic
+
+    rec = traffic.on_sqlite(path)
+    with rec.store:
+        traffic.populate(rec, int(users))
+        return psutil.Process().memory_info().rss
+
+
 if __name__ == "__main__":
-    print({"peak": peak, "resident": resident}[sys.argv[1]](*sys.argv[2:]))
+    print({"peak": peak, "resident": resident, "serving": serving}[sys.argv[1]](*sys.argv[2:]))

@@ -1,21 +1,15 @@
 """Memory, as the operating system counts it."""
 
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import conbandit as cb
 from harness import at_most
 from harness.rows import quantity
+from memory import probe
 
 pytestmark = pytest.mark.section("Memory", order=65)
-
-
-def probe(*arguments):
-    command = [sys.executable, Path(__file__).with_name("memory.py"), *map(str, arguments)]
-    return int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 @pytest.mark.parametrize("policy", ["linucb", "conucb-evoi"])

@@ -6,48 +6,26 @@ CONBANDIT_BENCH_USERS=1000000 runs the last part at full size, which takes 6 GB 
 import os
 import runpy
 import sqlite3
-import time
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 import conbandit as cb
 from conbandit.stores import MemoryStore, RedisStore, SQLiteStore
 from harness import Work, at_least, at_most
 from harness.rows import quantity
+from memory import probe
+from traffic import on_sqlite, random_model, requests, serve
 
 pytestmark = pytest.mark.section("Serving: `recommend` and `reward`, 100 candidates", order=72)
 
 MANY_USERS = int(os.environ.get("CONBANDIT_BENCH_USERS", 100_000))
-DIM, ITEMS, REGULARS, REPEATS = 32, 10_000, 20, 9
+REGULARS, REPEATS = 20, 9
 RedisServer = runpy.run_path(str(Path(__file__).parents[1] / "tests/serving/servers.py"))[
     "RedisServer"
 ]
-
-
-def random_model(dim=DIM):
-    return cb.Model(cb.Catalog(np.random.default_rng(0).normal(size=(ITEMS, dim)) / np.sqrt(dim)))
-
-
-def requests(users, count, seed):
-    random = np.random.default_rng(seed)
-    who = random.integers(users, size=count).tolist()
-    return [(f"user-{user}", random.choice(ITEMS, 100, replace=False).tolist()) for user in who]
-
-
-def serve(rec, batch):
-    """Make an offer and reward it for each request, and return the seconds that each pair took."""
-    seconds = []
-    for user, candidates in batch:
-        start = time.perf_counter()
-        offer = rec.recommend(user, candidates=candidates)
-        counted = rec.reward(offer.id, offer.items[0], candidates[0] % 2)
-        seconds.append(time.perf_counter() - start)
-        assert counted
-    return seconds
 
 
 def pairs(rec, *, users, count):
@@ -140,20 +118,11 @@ def test_pairs_on_redis(table, tmp_path, appendfsync):
 
 
 def test_many_users_on_sqlite(table, tmp_path):
-    model, paths = random_model(), [tmp_path / "few.db", tmp_path / "many.db"]
-
-    def populated(path, users):
-        # Waiting for the disk to sync would take the same time in both, and hide any difference.
-        rec = cb.Recommender(model, store=SQLiteStore(path, synchronous="normal"))
-        for first in range(0, users, 1000):
-            batch = [f"user-{number}" for number in range(first, min(first + 1000, users))]
-            rec.recommend_many(batch, candidates=range(10), threads=1)
-        serve(rec, requests(users, 500, seed=1000))
-        return rec, psutil.Process().memory_info().rss
-
+    paths = [tmp_path / "few.db", tmp_path / "many.db"]
     try:
-        few, memory_before = populated(paths[0], 10_000)
-        many, memory_after = populated(paths[1], MANY_USERS)
+        memory_few = probe("serving", paths[0], 10_000)
+        memory_many = probe("serving", paths[1], MANY_USERS)
+        few, many = map(on_sqlite, paths)
         with few.store, many.store:
             large, small = table.time(
                 pairs(many, users=MANY_USERS, count=200),
@@ -168,5 +137,5 @@ def test_many_users_on_sqlite(table, tmp_path):
     table.slowdown(f"{work} against 10,000", large, small, target=at_most(2), note=note)
     table.percentiles(work, np.concatenate(large.results))
     table.percentiles("SQLite, 10,000 users", np.concatenate(small.results))
-    growth = (memory_after - memory_before) / 1e6
+    growth = (memory_many - memory_few) / 1e6
     table.figure(f"{work}, process memory above that at 10,000", growth, "MB", target=at_most(10))
