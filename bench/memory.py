@@ -54,7 +54,9 @@ def serving(path, users):
     rec = traffic.on_sqlite(path)
     with rec.store:
         traffic.populate(rec, int(users))
-        return psutil.Process().memory_info().rss
+        memory = psutil.Process().memory_info()
+    # A large file pushes the libraries' pages out of memory, which would hide growth.
+    return memory.rss - getattr(memory, "shared", 0)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ def test_two_threads(table, paper, policy):
     if cb.info()["threads"] < 2:
         pytest.skip("two threads need two cores and OpenMP")
     dataset = first_users(paper, 64)
-    two, one = table.time(*(whole_call(simulation(dataset, policy, threads=n)) for n in (2, 1)))
+    runs = [whole_call(simulation(dataset, policy, threads=n)) for n in (2, 1)]
+    two, one = table.time(*runs, repeats=15)
     for result in two.results:
         for name in ("final_regret", "summed_error", "regret", "error"):
             np.testing.assert_array_equal(getattr(result, name), getattr(one.results[0], name))
@@ -38,7 +39,7 @@ def test_ten_times(table, size):
         return whole_call(simulation(dataset, "conucb-evoi", rounds=rounds))
 
     larger = SIZES | {size: 10 * SIZES[size]}
-    large, small = table.time(work(**larger), work(**SIZES), repeats=3, cpu=True)
+    large, small = table.time(work(**larger), work(**SIZES), repeats=9, cpu=True)
     label = f"`conucb-evoi`, time for ten times the {size}"
     note = f"{larger[size]:,} against {SIZES[size]:,}"
     table.slowdown(label, large, small, target=at_most(11), note=note)
