@@ -2,6 +2,7 @@
 
 #include "conbandit/rows.hpp"
 #include "kernels/kernels.hpp"
+#include "support/prefetch.hpp"
 
 namespace conbandit {
 
@@ -21,8 +22,8 @@ struct Candidates : RowSet {
   // Starts fetching a row. The hardware follows a long one by itself.
   void prefetch(std::size_t i) const {
     const double* x = row(i);
-    for (std::size_t j = 0; j < dim && j < 128; j += 8) __builtin_prefetch(x + j);
-    if (dim > 0) __builtin_prefetch(x + dim - 1);
+    for (std::size_t j = 0; j < dim && j < 128; j += 8) prefetch_line(x + j);
+    if (dim > 0) prefetch_line(x + dim - 1);
   }
 };
 

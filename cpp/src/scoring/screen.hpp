@@ -6,6 +6,7 @@
 #include "conbandit/rows.hpp"
 #include "kernels/kernels.hpp"
 #include "support/aligned.hpp"
+#include "support/prefetch.hpp"
 
 namespace conbandit {
 
@@ -22,7 +23,7 @@ class Screen {
   void prefetch(std::span<const std::uint32_t> ids) const {
     // A longer list would push the belief out of the cache.
     if (ids.size() * stride_ > 8192) return;
-    for (const std::uint32_t id : ids) __builtin_prefetch(&codes_[id * stride_], 0, 2);
+    for (const std::uint32_t id : ids) prefetch_line<Cache::second>(&codes_[id * stride_]);
   }
 
   // The rows' lengths, rounded up: the ceilings that hold for any belief.

@@ -8,6 +8,7 @@
 
 #include "conbandit/model.hpp"
 #include "support/random.hpp"
+#include "support/prefetch.hpp"
 
 namespace conbandit {
 
@@ -24,7 +25,7 @@ class ItemIndex {
   }
   [[nodiscard]] bool contains(std::string_view id) const { return find(id).has_value(); }
   // Starts to fetch what `find` will need.
-  void prefetch(std::string_view id) const { __builtin_prefetch(&slots_[home_of(key_of(id))]); }
+  void prefetch(std::string_view id) const { prefetch_line(&slots_[home_of(key_of(id))]); }
 
  private:
   static constexpr std::uint32_t no_row = ~0U;
