@@ -128,42 +128,40 @@ void time_evoi() {
   constexpr std::size_t blocks = round_up(terms, term_block) / term_block;
   constexpr std::size_t block_size = dim * term_block;
   constexpr std::size_t padded = round_up(pool, candidate_group);
-  constexpr std::size_t degree = 7;  // of the quantile's polynomial at the default smoothing
-  const auto polynomial = uniform<float>(degree + 1, 0, 0.2);
-  const auto seeds = uniform<std::uint64_t>(blocks * 2 * term_block, 1, 1e19);
+  const auto cubic = uniform<float>(4, 0, 0.2);
   const auto term_blocks = coordinates<float>(blocks * block_size);
   const auto rows = coordinates<float>(padded * dim);
   const auto drift = coordinates<float>(dim);
   Aligned<float> bases(padded, -std::numeric_limits<float>::infinity());
   std::fill_n(bases.begin(), pool, 0.0F);
   const EvoiCandidates candidates{rows.data(), bases.data(), drift.data(), padded, dim};
-  Aligned<float> noise(block_size);
-  Aligned<float> bounds(term_block);
-  Aligned<float> lengths(term_block);
+  Aligned<float> smoothed(block_size);
+  EvoiBlock block{smoothed.data()};
 
-  const auto draw = [&](std::size_t block) {
-    kernels().evoi.draw(&seeds[block * 2 * term_block], polynomial.data(), degree, dim,
-                        noise.data());
+  const auto glance = [&](std::size_t b) {
+    float record = 0;
+    kernels().evoi.glance(candidates, &term_blocks[b * block_size], {1, cubic.data(), b}, block,
+                          record);
   };
   // Every candidate can beat the lowest record, so none is passed over.
-  const auto bound = [&](std::size_t block, float noise_scale) {
-    kernels().evoi.bound(candidates, &term_blocks[block * block_size], noise.data(), noise_scale,
-                         std::numeric_limits<float>::lowest(), bounds.data(), lengths.data());
+  const auto multiply = [&] {
+    float record = std::numeric_limits<float>::lowest();
+    kernels().evoi.multiply(candidates, block, record);
   };
   constexpr std::size_t product = 2 * terms * pool * dim;
 
-  against_peak("`evoi.draw`: 50,000 truncated normals", peak_float32, 2 * degree * terms * dim,
-               [&] {
-                 for (std::size_t block = 0; block < blocks; ++block) draw(block);
-               });
-  against_peak("`evoi.bound`: 1,000 terms by 50 candidates", peak_float32, product, [&] {
-    for (std::size_t block = 0; block < blocks; ++block) bound(block, 0);
+  // Seven multiply-adds and two multiplications a value. The generator's integer work is extra.
+  against_peak("`evoi.glance`: smoothing 1,000 terms", peak_float32, 16 * terms * dim, [&] {
+    for (std::size_t b = 0; b < blocks; ++b) glance(b);
+  });
+  against_peak("`evoi.multiply`: 1,000 terms by 50 candidates", peak_float32, product, [&] {
+    for (std::size_t b = 0; b < blocks; ++b) multiply();
   });
   against_peak("One EVOI question with nothing skipped, smoothing included", peak_float32, product,
                [&] {
-                 for (std::size_t block = 0; block < blocks; ++block) {
-                   draw(block);
-                   bound(block, 1);
+                 for (std::size_t b = 0; b < blocks; ++b) {
+                   glance(b);
+                   multiply();
                  }
                });
 }

@@ -21,7 +21,7 @@ doctest::Approx near(double value, double tolerance = 1e-11) {
 void for_each_case(void (*test)(const Kernels&, std::size_t dim, Random&)) {
   for (const Variant& variant : usable_variants()) {
     for (const std::size_t dim :
-         {1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 15, 16, 17, 31, 33, 50, 67}) {
+         {1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 15, 16, 17, 31, 33, 50, 64, 67}) {
       INFO(std::string(variant.name), ", dim ", dim);
       Random random({dim});
       test(*variant.load(), dim, random);
@@ -50,6 +50,12 @@ void test_arithmetic(const Kernels& kernels, std::size_t dim, Random& random) {
     CHECK(scores[i] == near(plain_dot(x, a.data(), dim) + 0.3 * std::sqrt(plain_dot(x, x, dim))));
     if (ids[i] == 3) CHECK(scores[i] == scores[2]);
   }
+  for (std::size_t count = 0; count < ids.size(); ++count) {
+    std::vector<double> fewer(count);
+    kernels.vector.score_rows({matrix.data(), count, dim, dim, ids.data()}, a.data(), 0.3,
+                              fewer.data());
+    CHECK(std::equal(fewer.begin(), fewer.end(), scores.begin()));
+  }
 
   std::vector<double> gram(dim * dim);
   kernels.vector.gram(rows, false, gram.data());
@@ -74,8 +80,13 @@ void test_searches(const Kernels& kernels, std::size_t size, Random& /*random*/)
     std::vector<double> values(size, -3);
     values[at] = -2;
     CHECK(kernels.vector.largest(values.data(), size) == at);
-    CHECK(kernels.vector.next_at_least(values.data(), at / 2, size, -2) == at);
-    CHECK(kernels.vector.next_at_least(values.data(), at + 1, size, -2) == size);
+    std::vector<std::size_t> found(5);
+    CHECK(kernels.vector.collect(values, at / 2, -2, found) == 1);
+    CHECK(found[0] == at);
+    CHECK(kernels.vector.collect(values, at + 1, -2, found) == 0);
+    const std::size_t count = kernels.vector.collect(values, at, -3, found);
+    CHECK(count == std::min(size - at, found.size()));
+    for (std::size_t i = 0; i < count; ++i) CHECK(found[i] == at + i);
     CHECK(kernels.vector.within(values.data(), size, 3));
     for (const double outside : {-3.5, HUGE_VAL, std::numeric_limits<double>::quiet_NaN()}) {
       values[at] = outside;
@@ -149,7 +160,8 @@ void test_rough(const Kernels& kernels, std::size_t dim, Random& random) {
       s[i * dim + j] = u[kernels.factor.place(i, j)] * std::sqrt(d[j]) / 4;
     }
   }
-  std::vector<float> factor(u.size());
+  // What is left out of a narrow panel must not be read.
+  std::vector<float> factor(u.size(), std::numeric_limits<float>::quiet_NaN());
   kernels.rough.narrow(u.data(), d.data(), dim, 0.25, factor.data());
 
   const std::vector<double> values = normals(random, row_block * dim);
@@ -205,17 +217,25 @@ void test_evoi(const Kernels& kernels, std::size_t dim, Random& random) {
   }
 
   // With no record to beat the bounds are the values. A record may loosen them, and no more.
-  for (const float record : {-1e30F, 3.0F, 5.0F, 1e30F}) {
+  const EvoiCandidates candidates{rows.data(), bases.data(), drift.data(), count, dim, 0.25F};
+  for (const float given : {-1e30F, 3.0F, 5.0F, 1e30F}) {
     std::vector<float> smoothed = noise;
-    std::vector<float> bounds(term_block);
-    std::vector<float> lengths(term_block);
-    const float raised =
-        kernels.evoi.bound({rows.data(), bases.data(), drift.data(), count, dim}, terms.data(),
-                           smoothed.data(), 0.5F, record, bounds.data(), lengths.data());
-    CHECK(raised == near(std::max<double>(record, std::ranges::max(exact)), 1e-5));
+    EvoiBlock block{smoothed.data()};
+    float record = given;
+    const unsigned hopeful = kernels.evoi.glance(candidates, terms.data(), {0.5F}, block, record);
     for (std::size_t k = 0; k < term_block; ++k) {
-      CHECK(bounds[k] >= near(exact[k], 1e-5));
-      if (record < 0) CHECK(bounds[k] == near(exact[k], 1e-5));
+      CHECK(block.bounds[k] >= near(exact[k], 1e-5));
+      const bool settled = block.bounds[k] < record || block.bounds[k] == near(exact[k], 1e-5);
+      CHECK((settled || ((hopeful >> k) & 1U) == 1));
+    }
+    if (given > 1e20) CHECK(hopeful == 0);
+
+    record = given;
+    kernels.evoi.multiply(candidates, block, record);
+    CHECK(record == near(std::max<double>(given, std::ranges::max(exact) - 0.25), 1e-5));
+    for (std::size_t k = 0; k < term_block; ++k) {
+      CHECK(block.bounds[k] >= near(exact[k], 1e-5));
+      if (given < 0) CHECK(block.bounds[k] == near(exact[k], 1e-5));
     }
   }
 }
@@ -240,18 +260,28 @@ void test_quadratic(const Kernels& kernels, std::size_t dim, Random& random) {
 }
 
 void test_draws(const Kernels& kernels, std::size_t half, Random& random) {
-  std::vector<std::uint64_t> seeds(2 * term_block);
-  for (std::uint64_t& seed : seeds) seed = random.bits();
+  const std::size_t dim = 2 * half;
+  const std::uint64_t stream = random.bits();
   const std::vector<float> one{1};
-  const std::vector<float> quadratic{0.1F, 0.2F, 0.6F};
-  std::vector<float> uniform(2 * half * term_block);
+  const std::vector<float> cubic{0.05F, 0.1F, 0.2F, 0.6F};
+  std::vector<float> uniform(dim * term_block);
   std::vector<float> shaped(uniform.size());
   const Kernels& baseline = *usable_variants().front().load();
-  baseline.evoi.draw(seeds.data(), one.data(), 0, 2 * half, uniform.data());
-  kernels.evoi.draw(seeds.data(), quadratic.data(), 2, 2 * half, shaped.data());
+  baseline.evoi.draw(stream, one.data(), 0, dim, uniform.data());
+  kernels.evoi.draw(stream, cubic.data(), 3, dim, shaped.data());
+
+  const std::vector<float> terms = floats(random, uniform.size(), 1);
+  const std::vector<float> zeros(dim * candidate_group);
+  std::vector<float> smoothed(uniform.size());
+  EvoiBlock block{smoothed.data()};
+  float record = 0;
+  kernels.evoi.glance({zeros.data(), zeros.data(), zeros.data(), candidate_group, dim},
+                      terms.data(), {0.5F, cubic.data(), stream}, block, record);
   for (std::size_t i = 0; i < uniform.size(); ++i) {
     const double t = 2.0 * uniform[i] * uniform[i] - 1;
-    CHECK(shaped[i] == near(uniform[i] * (0.1 * t * t + 0.2 * t + 0.6), 1e-6));
+    const double noise = uniform[i] * (((0.05 * t + 0.1) * t + 0.2) * t + 0.6);
+    CHECK(shaped[i] == near(noise, 1e-6));
+    CHECK(smoothed[i] == near(terms[i] + 0.5 * noise, 1e-6));
   }
 }
 

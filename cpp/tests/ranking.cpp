@@ -36,7 +36,7 @@ Positions ranked(std::vector<double> bounds, const ExactScore* scorer, const Ran
 TEST_CASE("a ranking is the top of a sort, without what is excluded") {
   Random random({1});
   for (int trial = 0; trial < 500; ++trial) {
-    const std::vector<double> scores = normals(random, random.below(40));
+    const std::vector<double> scores = normals(random, random.below(trial < 400 ? 40 : 400));
     const std::size_t k = trial % 2 == 0 ? 1 : random.below(45);
     const double share = 1.2 * random.uniform();
     std::vector<std::uint32_t> excluded;
@@ -55,7 +55,7 @@ TEST_CASE("however loose the bounds, the ranking is the same, even among ties") 
   for (std::uint64_t trial = 0; trial < 2000; ++trial) {
     Table table;
     std::vector<double> bounds;
-    for (int i = 0; i < 30; ++i) {
+    for (int i = 0; i < (trial < 1800 ? 30 : 300); ++i) {
       // Three levels, one of them zero, each spread over a few times the tolerance for ties.
       const double level = static_cast<double>(random.below(3) + trial % 3) - 2;
       table.scores.push_back(level * (1 + 4 * tie_tolerance * random.uniform()));

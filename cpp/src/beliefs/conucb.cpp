@@ -70,12 +70,6 @@ class TwoModels final : public LinearBelief {
 
   [[nodiscard]] double widest() const override { return mix(1, 1); }
 
-  void influence(const double* x, double* out) const override {
-    gaussian_.solve(x, out);
-    terms_.solve(out, out);
-    for (std::size_t j = 0; j < terms_.dim(); ++j) out[j] *= 1 - mixing_;
-  }
-
   [[nodiscard]] const Gaussian& term_model() const override { return terms_; }
 
   void save(Writer& writer) const override {
@@ -91,6 +85,16 @@ class TwoModels final : public LinearBelief {
   [[nodiscard]] Names defining_settings() const override { return {"mixing"}; }
 
  private:
+  void influence(Batch xs, double* out) const override {
+    const std::size_t padded = terms_.padded_dim();
+    const double* solved[batch_size];
+    for (std::size_t k = 0; k < xs.size(); ++k) solved[k] = out + k * padded;
+    double unused[batch_size];
+    gaussian_.solve(xs, out, unused);
+    terms_.solve({solved, xs.size()}, out, unused);
+    for (std::size_t j = 0; j < xs.size() * padded; ++j) out[j] *= 1 - mixing_;
+  }
+
   // The width whose two parts are these shares of the widest that they can be.
   [[nodiscard]] double mix(double first, double second) const {
     const double items = gaussian_.widest();

@@ -1,5 +1,6 @@
 #include "beliefs/linear_belief.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "beliefs/rough_rows.hpp"
@@ -32,6 +33,26 @@ void LinearBelief::bound_widths(RoughRows& rows, Width* out) const {
   rows.bound_lengths(lengths);
   for (std::size_t k = 0; k < rows.count(); ++k) {
     out[k] = {lengths[k] * gaussian_.widest(), lengths[k]};
+  }
+}
+
+void LinearBelief::influence(Batch xs, double* out) const {
+  double unused[batch_size];
+  gaussian_.solve(xs, out, unused);
+}
+
+void LinearBelief::influences(const RowSet& rows, double* out) const {
+  thread_local Scratch<double> scratch;
+  const std::size_t padded = gaussian_.padded_dim();
+  double* room = scratch.get(batch_size * padded);
+  for (std::size_t first = 0; first < rows.count; first += batch_size) {
+    const std::size_t count = std::min(batch_size, rows.count - first);
+    const double* xs[batch_size];
+    for (std::size_t k = 0; k < count; ++k) xs[k] = rows.row(first + k);
+    influence({xs, count}, room);
+    for (std::size_t k = 0; k < count; ++k) {
+      std::copy_n(room + k * padded, rows.dim, out + (first + k) * rows.dim);
+    }
   }
 }
 

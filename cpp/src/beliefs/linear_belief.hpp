@@ -41,7 +41,8 @@ class LinearBelief : public Belief {
 
   // An answer about z moves x'theta by z'influence(x) times its weighted surprise, and its variance
   // is reward_noise^2 * term_quadratic(z) plus its own noise.
-  virtual void influence(const double* x, double* out) const { gaussian_.solve(x, out); }
+  // The influences lie end to end, and may overwrite the rows.
+  void influences(const RowSet& rows, double* out) const;
   [[nodiscard]] double term_quadratic(const double* z) const { return term_model().quadratic(z); }
   // The Gaussian that answers go into.
   [[nodiscard]] virtual const Gaussian& term_model() const { return gaussian_; }
@@ -58,6 +59,9 @@ class LinearBelief : public Belief {
  protected:
   explicit LinearBelief(double noise) : noise_(noise) {}
   static double read_reward_noise(SettingsReader& settings);
+
+  // Each influence is padded as the Gaussian's solutions are.
+  virtual void influence(Batch xs, double* out) const;
 
   // An answer's variance in units of a reward's.
   [[nodiscard]] double relative_variance(double noise) const {

@@ -101,8 +101,8 @@ void Scores::lower_ceilings(std::span<const std::size_t> positions, const Width*
   }
 }
 
-void Scores::prefetch(std::size_t position) const {
-  candidates_->prefetch(position);
+void Scores::prefetch(std::span<const std::size_t> positions) const {
+  for (const std::size_t position : positions) candidates_->prefetch(position);
 }
 
 std::span<const double> Scores::all() {

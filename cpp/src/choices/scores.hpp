@@ -32,7 +32,7 @@ class Scores final : private ExactScore {
   [[nodiscard]] double exact(std::size_t position) const override;
   void exact_batch(std::span<const std::size_t> positions, double* out) const override;
   std::size_t tighten(std::span<const std::size_t> positions, double* bounds) const override;
-  void prefetch(std::size_t position) const override;
+  void prefetch(std::span<const std::size_t> positions) const override;
   void lower_ceilings(std::span<const std::size_t> positions, const Width* widths) const;
 
   const Candidates* candidates_;

@@ -36,9 +36,10 @@ struct VectorKernels {
   void (*gram)(const RowSet& rows, bool triangular, double* out);
   // The position of a largest value.
   std::size_t (*largest)(const double* values, std::size_t size);
-  // The first position from `start` on whose value is at least `bar`, or `size`.
-  std::size_t (*next_at_least)(const double* values, std::size_t start, std::size_t size,
-                               double bar);
+  // Writes the first positions from `start` on whose values are at least `bar`, until `out` is
+  // full, and returns their number.
+  std::size_t (*collect)(std::span<const double> values, std::size_t start, double bar,
+                         std::span<std::size_t> out);
 };
 
 // The factor's kernels take one to batch_size vectors, which share the loads of U. Their padded
@@ -124,18 +125,36 @@ struct EvoiCandidates {
   const float* drift;  // the direction of theta - theta_p
   std::size_t count;
   std::size_t dim;
+  float margin = 0;  // a record is the best value less this, which allows for the values' errors
+};
+
+// The noise on a block of terms: scale times what the block holds, or with a cubic, scale times
+// u * cubic(2u^2 - 1) for the uniform u that `draw` would take from this stream.
+struct EvoiNoise {
+  float scale;
+  const float* cubic = nullptr;
+  std::uint64_t stream = 0;
+};
+
+// A block of smoothed terms s. A term's value is max_a [base_a + (s'drift)(x_a's)].
+struct EvoiBlock {
+  float* terms;
+  float slopes[term_block] = {};   // s'drift
+  float lengths[term_block] = {};  // |s|
+  float bounds[term_block] = {};   // at least the value, up to float32 rounding
 };
 
 struct EvoiKernels {
   // Fills a block with u * P(2u^2 - 1), u uniform on (-1, 1). `polynomial` holds P, highest power
-  // first. `seeds` holds 2 * term_block words, and `dim` is even.
-  void (*draw)(const std::uint64_t* seeds, const float* polynomial, std::size_t degree,
-               std::size_t dim, float* block);
-  // For each s = terms + noise_scale * noise, bounds max_a [base_a + (s'drift)(x_a's)] from above,
-  // up to float32 rounding, and sets `lengths` to |s|. It passes over candidates that cannot lift
-  // a term to `record`, and returns the new record. `noise` is overwritten.
-  float (*bound)(const EvoiCandidates& candidates, const float* terms, float* noise,
-                 float noise_scale, float record, float* bounds, float* lengths);
+  // first, and `dim` is even.
+  void (*draw)(std::uint64_t stream, const float* polynomial, std::size_t degree, std::size_t dim,
+               float* block);
+  // Fills `block` from terms + noise and the first candidate alone, and raises `record`. Returns a
+  // bit for each term that another candidate might lift to the record.
+  unsigned (*glance)(const EvoiCandidates& candidates, const float* terms, const EvoiNoise& noise,
+                     EvoiBlock& block, float& record);
+  // Sets the bounds from all the candidates that might lift a term to `record`, and raises it.
+  void (*multiply)(const EvoiCandidates& candidates, EvoiBlock& block, float& record);
   // out[k] = z_k'T z_k for an upper triangular T, in groups that are filled up with zeros.
   void (*quadratic)(const float* triangle, std::size_t dim, const float* terms, float* out);
 };

@@ -22,8 +22,7 @@ class Reduction final : public ExactScore {
     gram_ = scratch.get(dim * dim + count * (dim + 1));
     influence_ = gram_ + dim * dim;
     products_ = influence_ + count * dim;
-    for (std::size_t a = 0; a < count; ++a)
-      belief.influence(now.candidates.row(a), influence_ + a * dim);
+    belief.influences(now.candidates, influence_);
     kernels().vector.gram(RowSet{influence_, count, dim, dim}, false, gram_);
   }
 

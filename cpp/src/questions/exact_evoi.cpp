@@ -28,11 +28,9 @@ const double* response_matrix(const LinearBelief& belief) {
   const std::size_t dim = belief.mean().size();
   double* matrix = scratch.get(dim * dim);
   std::fill_n(matrix, dim * dim, 0.0);
-  for (std::size_t j = 0; j < dim; ++j) {
-    double* row = matrix + j * dim;
-    row[j] = belief.reward_noise() * belief.reward_noise();
-    belief.influence(row, row);
-  }
+  const double variance = belief.reward_noise() * belief.reward_noise();
+  for (std::size_t j = 0; j < dim; ++j) matrix[j * dim + j] = variance;
+  belief.influences({matrix, dim, dim, dim}, matrix);
   return matrix;
 }
 

@@ -43,14 +43,15 @@ Series chebyshev_series(double ratio) {
   return series;
 }
 
-// That series in powers of t, highest first, cut where the rest is below float32's resolution.
-std::vector<float> fit_polynomial(double ratio) {
-  const Series series = chebyshev_series(ratio);
-  std::size_t kept = nodes;
-  for (double dropped = 0; kept > 1; --kept) {
-    dropped += std::abs(series[kept - 1]);
-    if (dropped > 0x1p-25) break;
-  }
+// The most that the series changes if it is cut after this many terms.
+double left_out(const Series& series, std::size_t kept) {
+  double sum = 0;
+  for (std::size_t n = nodes; n > kept; --n) sum += std::abs(series[n - 1]);
+  return sum;
+}
+
+// Its first terms in powers of t, highest first.
+std::vector<float> to_polynomial(const Series& series, std::size_t kept) {
   Series powers{};
   Series previous{0, 1};  // T_-1 = T_1 lets the recurrence start at T_0
   Series current{1};
@@ -66,12 +67,21 @@ std::vector<float> fit_polynomial(double ratio) {
   return polynomial;
 }
 
+Seed stream_of(Seed question, std::size_t block) {
+  return question / Purpose::smoothing / block;
+}
+
 }  // namespace
 
 Smoothing::Smoothing(double sigma, double radius) : radius_(radius), scale_(sigma) {
   if (radius > 2 * sigma) return;
   scale_ = radius;
-  polynomial_ = fit_polynomial(radius / sigma);
+  const Series series = chebyshev_series(radius / sigma);
+  std::size_t kept = 1;
+  while (left_out(series, kept) > 0x1p-25) ++kept;  // float32's resolution
+  polynomial_ = to_polynomial(series, kept);
+  cubic_ = to_polynomial(series, 4);
+  rough_error_ = left_out(series, 4) + 1e-5;  // and the rounding of both
 }
 
 std::size_t Smoothing::block_size(std::size_t dim) {
@@ -79,15 +89,14 @@ std::size_t Smoothing::block_size(std::size_t dim) {
 }
 
 void Smoothing::fill(Seed question, std::size_t block, std::size_t dim, float* noise) const {
-  Random random(question / Purpose::smoothing / block);
+  const Seed stream = stream_of(question, block);
   if (scale_ == 0) {
     std::fill_n(noise, dim * term_block, 0.0F);
   } else if (!polynomial_.empty()) {
-    std::array<std::uint64_t, 2 * term_block> seeds{};
-    for (std::uint64_t& seed : seeds) seed = random.bits();
-    kernels().evoi.draw(seeds.data(), polynomial_.data(), polynomial_.size() - 1, round_up(dim, 2),
+    kernels().evoi.draw(stream.value, polynomial_.data(), polynomial_.size() - 1, round_up(dim, 2),
                         noise);
   } else {
+    Random random(stream);
     std::array<double, term_block> draws{};
     for (std::size_t j = 0; j < dim; ++j) {
       random.fill_normal(draws);
@@ -98,6 +107,15 @@ void Smoothing::fill(Seed question, std::size_t block, std::size_t dim, float* n
       }
     }
   }
+}
+
+EvoiNoise Smoothing::rough(Seed question, std::size_t block, std::size_t dim, double scale,
+                           float* noise) const {
+  if (!cubic_.empty()) {
+    return {static_cast<float>(scale), cubic_.data(), stream_of(question, block).value};
+  }
+  fill(question, block, dim, noise);
+  return {static_cast<float>(scale)};
 }
 
 void Smoothing::smooth(const Rows& terms, std::size_t term, Seed question, double* out) const {

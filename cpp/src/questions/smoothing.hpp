@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "conbandit/rows.hpp"
+#include "kernels/kernels.hpp"
 #include "support/random.hpp"
 
 namespace conbandit {
@@ -23,6 +24,12 @@ class Smoothing {
   void fill(Seed question, std::size_t block, std::size_t dim, float* noise) const;
   [[nodiscard]] double scale() const { return scale_; }
 
+  // The same noise times `scale`, for the kernel that bounds values. Where that can draw it more
+  // cheaply by itself, nothing is filled, and each value is off by at most rough_error().
+  EvoiNoise rough(Seed question, std::size_t block, std::size_t dim, double scale,
+                  float* noise) const;
+  [[nodiscard]] double rough_error() const { return rough_error_; }
+
   // out = the term plus its noise
   void smooth(const Rows& terms, std::size_t term, Seed question, double* out) const;
 
@@ -32,6 +39,8 @@ class Smoothing {
   // The inverse distribution function, where R is at most 2 sigma. Beyond that it is too steep
   // for a polynomial, and rejection keeps more than 95% of plain normal draws.
   std::vector<float> polynomial_;
+  std::vector<float> cubic_;
+  double rough_error_ = 0;
 };
 
 }  // namespace conbandit

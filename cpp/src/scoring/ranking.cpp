@@ -1,6 +1,7 @@
 #include "scoring/ranking.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -52,13 +53,24 @@ double tied_with(double score, double tolerance = tie_tolerance) {
   return std::max(score - tolerance * std::abs(score), lowest);
 }
 
-void find_highest_bounds(std::span<const double> bounds, std::size_t k, Leaders& leaders) {
-  const auto next = kernels().vector.next_at_least;
-  leaders.restart(k);
-  for (std::size_t i = 0;
-       (i = next(bounds.data(), i, bounds.size(), leaders.kth())) < bounds.size(); ++i) {
-    leaders.add({i, bounds[i]});
+// Calls visit(positions) for those whose bounds reach bar(), which may rise from call to call.
+template <class Bar, class Visit>
+void for_each_reaching(std::span<const double> bounds, Bar bar, Visit visit) {
+  std::array<std::size_t, most_waiting> positions;
+  for (std::size_t start = 0;; start = positions.back() + 1) {
+    const std::size_t count = kernels().vector.collect(bounds, start, bar(), positions);
+    if (count > 0) visit(std::span<const std::size_t>(positions.data(), count));
+    if (count < most_waiting) return;
   }
+}
+
+void find_highest_bounds(std::span<const double> bounds, std::size_t k, Leaders& leaders) {
+  leaders.restart(k);
+  for_each_reaching(
+      bounds, [&] { return leaders.kth(); },
+      [&](std::span<const std::size_t> positions) {
+        for (const std::size_t position : positions) leaders.add({position, bounds[position]});
+      });
 }
 
 // Each position draws its own lot, so the order does not depend on which others were scored.
@@ -86,7 +98,6 @@ std::span<const Ranked> rank(std::span<double> bounds, const ExactScore* scorer,
   auto& by_bound = workspace.by_bound;
   auto& by_score = workspace.by_score;
   auto& scored = workspace.scored;
-  const VectorKernels& vector = kernels().vector;
   scored.clear();
   if (bounds.empty() || request.k == 0) return scored;
   for (const std::uint32_t position : request.excluded) bounds[position] = taken;
@@ -111,7 +122,7 @@ std::span<const Ranked> rank(std::span<double> bounds, const ExactScore* scorer,
 
   // The highest bounds go first, to set a high bar for the rest.
   if (request.k == 1) {
-    const std::size_t first = vector.largest(bounds.data(), bounds.size());
+    const std::size_t first = kernels().vector.largest(bounds.data(), bounds.size());
     if (bounds[first] != taken) score({&first, 1});
   } else {
     find_highest_bounds(bounds, request.k, by_bound);
@@ -119,31 +130,25 @@ std::span<const Ranked> rank(std::span<double> bounds, const ExactScore* scorer,
   }
 
   // The rest wait in a queue, so that their rows have time to arrive.
-  std::size_t waiting[most_waiting];
-  for (std::size_t next = 0; next < bounds.size();) {
-    std::size_t count = 0;
-    while (count < most_waiting &&
-           (next = vector.next_at_least(bounds.data(), next, bounds.size(), bar)) < bounds.size()) {
-      if (scorer != nullptr) scorer->prefetch(next);
-      waiting[count++] = next++;
-    }
-    if (scorer != nullptr && count > batch_size) {
+  const auto score_waiting = [&](std::span<const std::size_t> waiting) {
+    if (scorer != nullptr) scorer->prefetch(waiting);
+    if (scorer != nullptr && waiting.size() > batch_size) {
       // Again the highest bound goes first. A tight one is the better guess.
-      const std::size_t tight = scorer->tighten({waiting, count}, bounds.data());
-      const std::size_t* highest =
-          std::ranges::max_element(waiting, waiting + (tight > 0 ? tight : count), {},
-                                   [&](std::size_t position) { return bounds[position]; });
-      if (bounds[*highest] >= bar) score({highest, 1});
+      const std::size_t tight = scorer->tighten(waiting, bounds.data());
+      const std::size_t highest = std::ranges::max(tight > 0 ? waiting.first(tight) : waiting, {},
+                                                   [&](std::size_t at) { return bounds[at]; });
+      if (bounds[highest] >= bar) score({&highest, 1});
     }
-    for (std::size_t i = 0; i < count;) {
+    for (std::size_t i = 0; i < waiting.size();) {
       std::size_t batch[batch_size];
       std::size_t size = 0;
-      for (; i < count && size < batch_size; ++i) {
+      for (; i < waiting.size() && size < batch_size; ++i) {
         if (bounds[waiting[i]] >= bar) batch[size++] = waiting[i];
       }
       if (size > 0) score({batch, size});
     }
-  }
+  };
+  for_each_reaching(bounds, [&] { return bar; }, score_waiting);
   order(scored, request.k, request.ties);
   return scored;
 }

@@ -41,8 +41,8 @@ class ExactScore {
                               double* /*bounds*/) const {
     return 0;
   }
-  // A hint that this position is likely to be scored soon.
-  virtual void prefetch(std::size_t /*position*/) const {}
+  // A hint that these positions are likely to be scored soon.
+  virtual void prefetch(std::span<const std::size_t> /*positions*/) const {}
 };
 
 // The best k, best first, with ties broken uniformly. `bounds` holds an upper bound on each score,

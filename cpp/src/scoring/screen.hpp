@@ -6,7 +6,6 @@
 #include "conbandit/rows.hpp"
 #include "kernels/kernels.hpp"
 #include "support/aligned.hpp"
-#include "support/prefetch.hpp"
 
 namespace conbandit {
 
@@ -20,11 +19,7 @@ class Screen {
   void bound(const RowSet& rows, const double* weights, double reach, const float* ceilings,
              double* out) const;
 
-  void prefetch(std::span<const std::uint32_t> ids) const {
-    // A longer list would push the belief out of the cache.
-    if (ids.size() * stride_ > 8192) return;
-    for (const std::uint32_t id : ids) prefetch_line<Cache::second>(&codes_[id * stride_]);
-  }
+  void prefetch(std::span<const std::uint32_t> ids) const;
 
   // The rows' lengths, rounded up: the ceilings that hold for any belief.
   [[nodiscard]] std::span<const float> lengths() const { return lengths_; }

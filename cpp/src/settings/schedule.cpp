@@ -1,7 +1,10 @@
 #include "conbandit/schedule.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "support/checks.hpp"
 
@@ -13,6 +16,18 @@ constexpr double most_per_round = 1e6;
 // 0.7 * 90 is a hair below 63 in floating point, and must still count as 63.
 std::uint64_t whole(double budget) {
   return static_cast<std::uint64_t>(budget * (1 + 1e-15));
+}
+
+// floor(ln t). It is wanted twice in every round, and t's bits leave only two values to choose
+// from.
+int whole_log(std::uint64_t t) {
+  static const auto powers = [] {
+    std::array<double, 46> of_e{};
+    for (std::size_t k = 0; k < of_e.size(); ++k) of_e[k] = std::exp(static_cast<double>(k));
+    return of_e;
+  }();
+  const auto least = static_cast<int>(static_cast<int>(std::bit_width(t) - 1) * std::numbers::ln2);
+  return least + (static_cast<double>(t) >= powers[least + 1] ? 1 : 0);
 }
 
 }  // namespace
@@ -39,9 +54,8 @@ Schedule::Schedule(Kind kind, std::vector<double> values)
 
 double Schedule::budget(std::uint64_t round) const {
   if (round == 0) return 0;
-  const auto t = static_cast<double>(round);
-  if (kind_ == Kind::log) return values_[0] * static_cast<int>(std::log(t));
-  if (kind_ == Kind::linear) return values_[0] * t;
+  if (kind_ == Kind::log) return values_[0] * whole_log(round);
+  if (kind_ == Kind::linear) return values_[0] * static_cast<double>(round);
   return values_[std::min<std::uint64_t>(round, values_.size()) - 1];
 }
 

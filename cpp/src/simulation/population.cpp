@@ -44,6 +44,7 @@ class User final : public Episode {
     // Worth it only if the average item will turn up more than once.
     if (rounds * world.pool < world.items.count) return;
     rough_values_.resize(world.items.count);
+    pool_values_.resize(world.pool);
     std::array<double, 256> values{};
     for (std::size_t first = 0; first < world.items.count; first += values.size()) {
       const Rows block{world.items.row(first), std::min(values.size(), world.items.count - first),
@@ -96,19 +97,26 @@ class User final : public Episode {
     return kernels().vector.dot(x, theta_, pool_.dim);
   }
 
-  // The position of the pool's best item, if the rough values leave no doubt about it. Each value
-  // carries its position in its low bits, so that a plain maximum finds both without a branch.
-  [[nodiscard]] std::optional<std::size_t> clear_leader() const {
+  // The position of the pool's best item, if the rough values leave no doubt about it. Neither
+  // loop has a branch, and the compiler vectorises the second.
+  [[nodiscard]] std::optional<std::size_t> clear_leader() {
     if (rough_values_.empty()) return std::nullopt;
-    constexpr std::uint64_t low = 0xFFFFFFFFU;
-    std::uint64_t last = 0;
-    std::uint64_t first = 0;
-    for (std::size_t i = 0; i < pool_.count; ++i) {
-      const std::uint64_t key = (std::uint64_t{rough_values_[pool_.ids[i]]} << 32U) | i;
-      last = std::max(last, key);
-      first = std::max(first, key ^ low);
+    const auto count = static_cast<std::uint32_t>(pool_.count);
+    std::uint32_t* values = pool_values_.data();
+    std::uint32_t top = 0;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) {
+      values[i] = rough_values_[pool_.ids[i]];
+      top = std::max(top, values[i]);
     }
-    return last == (first ^ low) ? std::optional(last & low) : std::nullopt;
+    std::uint32_t leaders = 0;
+    std::uint32_t positions = 0;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const std::uint32_t leads = values[i] == top ? ~0U : 0U;
+      leaders -= leads;
+      positions += i & leads;
+    }
+    return leaders == 1 ? std::optional<std::size_t>(positions) : std::nullopt;
   }
 
   const World* world_;
@@ -118,6 +126,7 @@ class User final : public Episode {
   std::vector<std::uint32_t> next_ids_;
   std::vector<float> ceilings_;
   std::vector<std::uint32_t> rough_values_;
+  std::vector<std::uint32_t> pool_values_;
   Candidates pool_;
   std::optional<std::size_t> leader_;
   Random pools_{{}};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace conbandit {
@@ -13,5 +14,8 @@ inline void prefetch_line(const void* address) {
   // gcc takes a function that only prefetches for one that does nothing, and drops calls to it.
   asm volatile("");
 }
+
+// The size of a core's second-level cache, or 0 where the system does not say.
+std::size_t second_cache_bytes();
 
 }  // namespace conbandit

@@ -17,7 +17,7 @@
 namespace conbandit::variant {
 
 inline constexpr std::size_t lanes = register_bytes == 64 ? 8 : 4;
-using LaneIds = std::array<std::size_t, lanes>;
+using LaneIds = std::span<const std::uint32_t, lanes>;
 
 #if defined(__AVX512F__)
 
@@ -78,7 +78,7 @@ inline Doubles sums_before(Doubles a) {
   a += shift_up<2>(a);
   return a + shift_up<4>(a);
 }
-inline Doubles gather(const float* from, const LaneIds& ids) {
+inline Doubles gather(const float* from, LaneIds ids) {
   return _mm512_cvtps_pd(_mm256_setr_ps(from[ids[0]], from[ids[1]], from[ids[2]], from[ids[3]],
                                         from[ids[4]], from[ids[5]], from[ids[6]], from[ids[7]]));
 }
@@ -126,7 +126,7 @@ inline Doubles sums_before(Doubles a) {
   a = _mm256_shuffle_pd(up_two, a, 0b0101) + up_two;
   return a + _mm256_permute2f128_pd(a, a, 0x08);
 }
-inline Doubles gather(const float* from, const LaneIds& ids) {
+inline Doubles gather(const float* from, LaneIds ids) {
   return _mm256_cvtps_pd(_mm_setr_ps(from[ids[0]], from[ids[1]], from[ids[2]], from[ids[3]]));
 }
 
@@ -185,7 +185,7 @@ inline unsigned at_least(Doubles a, Doubles bar) {
 inline Doubles sums_before(Doubles a) {
   return from_lanes(0, a[0], a[0] + a[1], a[0] + a[1] + a[2]);
 }
-inline Doubles gather(const float* from, const LaneIds& ids) {
+inline Doubles gather(const float* from, LaneIds ids) {
   return from_lanes(from[ids[0]], from[ids[1]], from[ids[2]], from[ids[3]]);
 }
 
@@ -205,21 +205,26 @@ inline Doubles load_from(const double* row, std::size_t start, std::size_t size)
   return start + lanes <= size ? load(row + start) : load_first(row + start, size - start);
 }
 
-// Sets out[i] for each row, where score(ids) gives a row in each lane. The last group is filled
-// up with repeats, so that equal rows get equal scores wherever they stand.
+// Sets out[i] for each row, where score(ids) gives a row in each lane. The last group goes back
+// over some rows, or repeats one, so that equal rows get equal scores wherever they stand.
 template <class Score>
 [[gnu::always_inline]] inline void for_each_group(const RowSet rows, double* out, Score score) {
-  LaneIds ids{};
-  std::size_t i = 0;
-  for (; i + lanes <= rows.count; i += lanes) {
-    for (std::size_t r = 0; r < lanes; ++r) ids[r] = rows.id(i + r);
-    store(out + i, score(ids));
+  std::array<std::uint32_t, lanes> own{};
+  double few[lanes];
+  const bool fills = rows.count >= lanes;
+  for (std::size_t next = 0; next < rows.count; next += lanes) {
+    const std::size_t first = fills ? std::min(next, rows.count - lanes) : 0;
+    const std::uint32_t* ids = own.data();
+    if (!fills) {
+      for (std::size_t r = 0; r < lanes; ++r) own[r] = rows.id(std::min(r, rows.count - 1));
+    } else if (rows.ids == nullptr) {
+      for (std::uint32_t r = 0; r < lanes; ++r) own[r] = static_cast<std::uint32_t>(first) + r;
+    } else {
+      ids = rows.ids + first;
+    }
+    store(fills ? out + first : few, score(LaneIds(ids, lanes)));
   }
-  if (i == rows.count) return;
-  for (std::size_t r = 0; r < lanes; ++r) ids[r] = rows.id(std::min(i + r, rows.count - 1));
-  double last[lanes];
-  store(last, score(ids));
-  for (std::size_t r = 0; r < lanes && i + r < rows.count; ++r) out[i + r] = last[r];
+  if (!fills) std::copy_n(few, rows.count, out);
 }
 
 }  // namespace conbandit::variant

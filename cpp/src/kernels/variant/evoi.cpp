@@ -1,34 +1,66 @@
 // The smoothing and the product of the gradient-EVOI rule. Each lane holds one term, so nothing
 // is summed across lanes, and a block is used while its noise is still in the first-level cache.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
 #include "kernels/variant/simd.hpp"
 #include "kernels/variant/variant.hpp"
+#include "support/random.hpp"
 
 namespace conbandit::variant {
 namespace {
 
 constexpr std::size_t block_vectors = term_block / float_lanes;
 
-// One xoshiro128+ generator per term, whatever the width of the registers, so that every variant
-// draws the same numbers. Its weak low bits are dropped.
-void draw_uniform(const std::uint64_t* seeds, std::size_t dim, float* block) {
-  Words state[4][block_vectors];
-  std::memcpy(state, seeds, sizeof state);
-  for (std::size_t j = 0; j < dim; ++j) {
-    for (std::size_t v = 0; v < block_vectors; ++v, block += float_lanes) {
-      const Ints bits = __builtin_convertvector(state[0][v] + state[3][v], Ints);
-      const Words shifted = state[1][v] << 9;
-      state[2][v] ^= state[0][v];
-      state[3][v] ^= state[1][v];
-      state[1][v] ^= state[2][v];
-      state[0][v] ^= state[3][v];
-      state[2][v] ^= shifted;
-      state[3][v] = (state[3][v] << 11) | (state[3][v] >> 21);
-      // Odd integers lie evenly on both sides of zero.
-      store(block, __builtin_convertvector((bits >> 7) | 1, Floats) * 0x1p-24F);
+// xoshiro128+, in each lane.
+struct Generator {
+  Words state[4];
+
+  Ints next() {
+    const Ints bits = __builtin_convertvector(state[0] + state[3], Ints);
+    const Words shifted = state[1] << 9;
+    state[2] ^= state[0];
+    state[3] ^= state[1];
+    state[1] ^= state[2];
+    state[0] ^= state[3];
+    state[2] ^= shifted;
+    state[3] = (state[3] << 11) | (state[3] >> 21);
+    return bits;
+  }
+};
+
+// One generator per term, whatever the width of the registers, so that every variant draws the
+// same numbers.
+class Generators {
+ public:
+  explicit Generators(std::uint64_t stream) {
+    Random random({stream});
+    for (std::uint64_t& seed : seeds_) seed = random.bits();
+  }
+
+  Generator operator[](std::size_t v) const {
+    Generator generator{};
+    for (std::size_t i = 0; i < 4; ++i) {
+      generator.state[i] = load_as<Words>(seeds_ + (i * term_block + v * float_lanes) / 2);
+    }
+    return generator;
+  }
+
+ private:
+  std::uint64_t seeds_[2 * term_block];
+};
+
+void draw_uniform(std::uint64_t stream, std::size_t dim, float* block) {
+  const Generators generators(stream);
+  for (std::size_t v = 0; v < block_vectors; ++v) {
+    Generator generator = generators[v];
+    for (std::size_t j = 0; j < dim; ++j) {
+      // The weak low bits are dropped. Odd integers lie evenly on both sides of zero.
+      const Ints odd = (generator.next() >> 7) | 1;
+      store(block + j * term_block + v * float_lanes,
+            __builtin_convertvector(odd, Floats) * 0x1p-24F);
     }
   }
 }
@@ -56,9 +88,9 @@ template <std::size_t rows>
 }
 
 // Two passes, because the generators' state and the chains do not fit in the registers together.
-void draw(const std::uint64_t* seeds, const float* polynomial, std::size_t degree, std::size_t dim,
+void draw(std::uint64_t stream, const float* polynomial, std::size_t degree, std::size_t dim,
           float* block) {
-  draw_uniform(seeds, dim, block);
+  draw_uniform(stream, dim, block);
   constexpr std::size_t rows = block_vectors == 1 ? 8 : 2;  // as the registers allow
   std::size_t j = 0;
   for (; j + rows <= dim; j += rows) shape_rows<rows>(polynomial, degree, block + j * term_block);
@@ -114,54 +146,104 @@ void raise_by_group(const float* rows, const float* bases, std::size_t dim, cons
   }
 }
 
-float bound(const EvoiCandidates& candidates, const float* terms, float* noise, float noise_scale,
-            float record, float* bounds, float* lengths) {
-  const std::size_t dim = candidates.dim;
-  Floats slope[block_vectors] = {};
-  Floats square[block_vectors] = {};
-  for (std::size_t j = 0; j < dim; ++j) {
+// No candidate adds more than this to its base.
+inline Floats largest_gain(Floats slope, Floats length) {
+  return max(slope, -slope) * length;
+}
+
+// `glance` for one register of terms, where smooth(place) gives a line of s. The sums wait for
+// nothing here, because the noise takes longer than they do. Returns the first candidate's values.
+template <class Smooth>
+[[gnu::always_inline]] inline Floats glance_lanes(const EvoiCandidates candidates, std::size_t lane,
+                                                  EvoiBlock& block, Smooth smooth) {
+  float* const lines = block.terms;
+  Floats slope{};
+  Floats square{};
+  Floats product{};
+  for (std::size_t j = 0; j < candidates.dim; ++j) {
+    const Floats s = smooth(j * term_block + lane);
+    store(lines + j * term_block + lane, s);
+    slope += s * candidates.drift[j];
+    square += s * s;
+    product += s * candidates.rows[j * candidate_group];
+  }
+  store(block.slopes + lane, slope);
+  store(block.lengths + lane, root(square));
+  return slope * product + candidates.bases[0];
+}
+
+[[gnu::flatten]] unsigned glance(const EvoiCandidates& candidates, const float* terms,
+                                 const EvoiNoise& noise, EvoiBlock& block, float& record) {
+  Floats values[block_vectors];
+  const float scale = noise.scale;
+  if (noise.cubic == nullptr) {
+    const float* given = block.terms;
     for (std::size_t v = 0; v < block_vectors; ++v) {
-      const std::size_t at = j * term_block + v * float_lanes;
-      const Floats s = load(terms + at) + load(noise + at) * noise_scale;
-      store(noise + at, s);
-      slope[v] += s * candidates.drift[j];
-      square[v] += s * s;
+      values[v] = glance_lanes(candidates, v * float_lanes, block, [&](std::size_t place) {
+        return load(terms + place) + load(given + place) * scale;
+      });
+    }
+  } else {
+    // The cubic in u^2, which saves a step for each value.
+    const auto [a, b, c, d] = load_as<std::array<float, 4>>(noise.cubic);
+    const float p[] = {scale * 8 * a, scale * (4 * b - 12 * a), scale * (6 * a - 4 * b + 2 * c),
+                       scale * (b - a - c + d)};
+    const Generators generators(noise.stream);
+    for (std::size_t v = 0; v < block_vectors; ++v) {
+      Generator generator = generators[v];
+      values[v] = glance_lanes(candidates, v * float_lanes, block, [&](std::size_t place) {
+        const Floats u = __builtin_convertvector(generator.next(), Floats) * 0x1p-31F;
+        const Floats w = u * u;
+        return load(terms + place) + u * (((p[0] * w + p[1]) * w + p[2]) * w + p[3]);
+      });
     }
   }
 
-  // No candidate gains more than |s'drift| |s|, and the bases only fall.
+  for (const Floats value : values)
+    record = std::max(record, largest_of(value) - candidates.margin);
+  unsigned hopeful = 0;
+  for (std::size_t v = 0; v < block_vectors; ++v) {
+    const std::size_t lane = v * float_lanes;
+    const Floats others =
+        largest_gain(load(block.slopes + lane), load(block.lengths + lane)) + candidates.bases[1];
+    store(block.bounds + lane, max(values[v], others));
+    hopeful |= at_least(others, Floats{} + record) << lane;
+  }
+  return hopeful;
+}
+
+void multiply(const EvoiCandidates& candidates, EvoiBlock& block, float& record) {
+  constexpr float none = -std::numeric_limits<float>::infinity();
+  Floats slope[block_vectors];
   Floats gain[block_vectors];
+  Floats best[block_vectors];
   Floats gains{};
   for (std::size_t v = 0; v < block_vectors; ++v) {
-    const Floats length = root(square[v]);
-    store(lengths + v * float_lanes, length);
-    gain[v] = max(slope[v], -slope[v]) * length;
+    slope[v] = load(block.slopes + v * float_lanes);
+    gain[v] = largest_gain(slope[v], load(block.lengths + v * float_lanes));
     gains = max(gains, gain[v]);
+    best[v] = Floats{} + none;
   }
-  const float largest_gain = largest_of(gains);
 
-  constexpr float none = -std::numeric_limits<float>::infinity();
-  Floats best[block_vectors];
-  for (Floats& lanes : best) lanes = Floats{} + none;
+  // The bases only fall.
+  const float most = largest_of(gains);
   std::size_t a = 0;
-  for (; a < candidates.count && candidates.bases[a] + largest_gain >= record; a += group) {
-    raise_by_group(candidates.rows + grouped_place(a, 0, dim), candidates.bases + a, dim, noise,
-                   slope, best);
+  for (; a < candidates.count && candidates.bases[a] + most >= record; a += group) {
+    raise_by_group(candidates.rows + grouped_place(a, 0, candidates.dim), candidates.bases + a,
+                   candidates.dim, block.terms, slope, best);
   }
 
   const float next_base = a < candidates.count ? candidates.bases[a] : none;
-  Floats records = Floats{} + record;
   for (std::size_t v = 0; v < block_vectors; ++v) {
-    records = max(records, best[v]);
-    store(bounds + v * float_lanes, max(best[v], gain[v] + next_base));
+    record = std::max(record, largest_of(best[v]) - candidates.margin);
+    store(block.bounds + v * float_lanes, max(best[v], gain[v] + next_base));
   }
-  return largest_of(records);
 }
 
 }  // namespace
 
 EvoiKernels evoi_kernels() {
-  return {draw, bound, quadratic};
+  return {draw, glance, multiply, quadratic};
 }
 
 }  // namespace conbandit::variant

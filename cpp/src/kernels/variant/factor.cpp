@@ -1,29 +1,12 @@
 // V^-1 as U D U'. A triangular factor is half the arithmetic of a square one, at d = 50 it leaves
 // room in the first-level cache, and Bierman's recurrence updates it in one pass with no roots.
 #include <array>
-#include <type_traits>
 
 #include "kernels/variant/tiles.hpp"
 #include "kernels/variant/variant.hpp"
 
 namespace conbandit::variant {
 namespace {
-
-template <std::size_t count>
-using Columns = std::integral_constant<std::size_t, count>;
-
-// Calls work(first column, number of columns). The last panel is the tallest, so it pays to leave
-// out the columns that only pad it.
-template <class Work>
-[[gnu::always_inline]] inline void for_each_panel(std::size_t dim, Work work) {
-  std::size_t first = 0;
-  for (; first + lanes / 2 < dim; first += lanes) work(first, Columns<lanes>());
-  if (first + lanes / 4 < dim) {
-    work(first, Columns<lanes / 2>());
-  } else if (first < dim) {
-    work(first, Columns<lanes / 4>());
-  }
-}
 
 // One panel's share of U'x, for each x.
 template <std::size_t count, std::size_t columns>

@@ -93,7 +93,7 @@ inline Doubles whole_sums(const Ints (&parts)[lanes]) {
 #endif
 
 // codes'levels for a row in each lane. They share the loads of the levels and one horizontal sum.
-inline Doubles products(const CoarseRows& coarse, const LaneIds& ids, const std::int16_t* levels) {
+inline Doubles products(const CoarseRows& coarse, LaneIds ids, const std::int16_t* levels) {
   const std::int8_t* rows[lanes];
   for (std::size_t r = 0; r < lanes; ++r) rows[r] = coarse.codes + ids[r] * coarse.stride;
 #ifdef __AVX2__
@@ -121,7 +121,7 @@ inline Doubles products(const CoarseRows& coarse, const LaneIds& ids, const std:
   const Rounded rounded = round_weights(coarse, weights, rows.dim, scratch);
   const Doubles step = splat(rounded.step);
   const Doubles error = splat(rounded.error + slack);
-  for_each_group(rows, out, [&](const LaneIds& ids) {
+  for_each_group(rows, out, [&](LaneIds ids) {
     const Doubles means =
         gather(coarse.row_scales, ids) * (step * products(coarse, ids, scratch) + error);
     return reach == 0 ? means : means + splat(reach) * gather(ceilings, ids);

@@ -49,10 +49,26 @@ inline Floats root(Floats a) {
 }
 
 inline float largest_of(Floats a) {
+#if defined(__AVX512F__)
+  return _mm512_reduce_max_ps(a);
+#else
   for (std::size_t half = float_lanes / 2; half > 0; half /= 2) {
     for (std::size_t i = 0; i < half; ++i) a[i] = a[i] > a[i + half] ? a[i] : a[i + half];
   }
   return a[0];
+#endif
+}
+
+// A bit for each lane that reaches the bar.
+inline unsigned at_least(Floats a, Floats bar) {
+#if defined(__AVX512F__)
+  return _mm512_cmp_ps_mask(a, bar, _CMP_GE_OQ);
+#elif defined(__AVX2__)
+  return static_cast<unsigned>(_mm256_movemask_ps(_mm256_cmp_ps(a, bar, _CMP_GE_OQ)));
+#else
+  const Ints bits = (a >= bar) & Ints{1, 2, 4, 8};
+  return static_cast<unsigned>(bits[0] | bits[1] | bits[2] | bits[3]);
+#endif
 }
 
 // gcc would make a comparison and a blend of the plain forms.

@@ -55,7 +55,7 @@ template <bool with_lengths>
                                    double* out) {
   const std::size_t whole = rows.dim / lanes * lanes;
   const std::size_t rest = rows.dim - whole;
-  for_each_group(rows, out, [&](const LaneIds& ids) {
+  for_each_group(rows, out, [&](LaneIds ids) {
     const double* x[lanes];
     Doubles mean[lanes] = {};
     Doubles square[lanes] = {};
@@ -103,15 +103,33 @@ void gram(const RowSet& rows, bool triangular, double* out) {
   }
 }
 
-std::size_t next_at_least(const double* values, std::size_t start, std::size_t size, double bar) {
-  std::size_t i = start;
+// A bit for each of the next 64 values that reaches the bar. A search that stopped at each of them
+// would mispredict a branch every time.
+constexpr std::size_t stretch = 64;
+[[gnu::always_inline]] inline std::uint64_t reaching(std::span<const double> values,
+                                                     std::size_t start, double bar) {
+  const double* first = values.data() + start;
+  const std::size_t size = std::min(stretch, values.size() - start);
+  std::uint64_t bits = 0;
+  std::size_t i = 0;
   for (; i + lanes <= size; i += lanes) {
-    const unsigned reached = at_least(load(values + i), splat(bar));
-    if (reached != 0) return i + static_cast<std::size_t>(std::countr_zero(reached));
+    bits |= std::uint64_t{at_least(load(first + i), splat(bar))} << i;
   }
-  // The bit past the last value stands for "none", whatever the zeros after it do.
-  const unsigned reached = at_least(load_first(values + i, size - i), splat(bar));
-  return i + static_cast<std::size_t>(std::countr_zero(reached | (1U << (size - i))));
+  if (i == size) return bits;
+  const unsigned last = at_least(load_first(first + i, size - i), splat(bar));
+  return bits | (std::uint64_t{last & ((1U << (size - i)) - 1)} << i);
+}
+
+std::size_t collect(std::span<const double> values, std::size_t start, double bar,
+                    std::span<std::size_t> out) {
+  std::size_t count = 0;
+  for (; start < values.size() && count < out.size(); start += stretch) {
+    for (std::uint64_t bits = reaching(values, start, bar); bits != 0 && count < out.size();
+         bits &= bits - 1) {
+      out[count++] = start + static_cast<std::size_t>(std::countr_zero(bits));
+    }
+  }
+  return count;
 }
 
 // Two passes, because a running best would mispredict a branch at every new record.
@@ -120,14 +138,18 @@ std::size_t largest(const double* values, std::size_t size) {
   std::size_t i = 0;
   for (; i + lanes <= size; i += lanes) best = max(load(values + i), best);
   for (; i < size; ++i) best = max(splat(values[i]), best);
-  const std::size_t position = next_at_least(values, 0, size, largest_of(best));
-  return position < size ? position : 0;
+  const double top = largest_of(best);
+  for (std::size_t start = 0; start < size; start += stretch) {
+    const std::uint64_t bits = reaching({values, size}, start, top);
+    if (bits != 0) return start + static_cast<std::size_t>(std::countr_zero(bits));
+  }
+  return 0;
 }
 
 }  // namespace
 
 VectorKernels vector_kernels() {
-  return {dot, distance, add_scaled, within, score_rows, gram, largest, next_at_least};
+  return {dot, distance, add_scaled, within, score_rows, gram, largest, collect};
 }
 
 }  // namespace conbandit::variant
