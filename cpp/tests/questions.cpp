@@ -4,7 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/plan.hpp"
 #include "kernels/kernels.hpp"
+#include "questions/evoi_screen.hpp"
 #include "questions/smoothing.hpp"
 #include "questions/spanner.hpp"
 #include "questions/term_blocks.hpp"
@@ -27,6 +29,39 @@ std::vector<double> embed(const Rows& points, std::size_t dim, Random& random) {
     values[i] = unit * plain_dot(points.row(i / dim), &axes[i % dim * points.dim], points.dim);
   }
   return values;
+}
+
+// Calls check(bounds, exact values) for one question, with random terms and candidates.
+template <class Check>
+void screen_question(const Settings& settings, std::size_t dim, double drift_size, Check check) {
+  Random random({dim});
+  const std::vector<double> terms = normals(random, 201 * dim);
+  const std::vector<double> rows = normals(random, (1 + random.below(35)) * dim);
+  const Candidates candidates(as_rows(rows, dim));
+  const std::vector<double> bases = normals(random, candidates.count);
+  std::vector<double> drift = normals(random, dim);
+  for (double& value : drift) value *= drift_size;
+
+  const Plan plan(Policy("conucb-evoi", settings), dim,
+                  std::make_shared<Terms>(as_rows(terms, dim), dim, Rows{}));
+  const Smoothing& smoothing = plan.asking()->smoothing;
+  const Seed seed{random.bits()};
+  const Situation now{
+      plan.prior(), *plan.asking(), as_rows(terms, dim), candidates, {1, 0, seed}, 0, {}, {}};
+  const std::span<const double> bounds =
+      bound_lookahead(now, TermBlocks(now.terms, smoothing.scale()), bases.data(), drift.data());
+  REQUIRE(bounds.size() == now.terms.count);
+
+  std::vector<double> exact(bounds.size(), -HUGE_VAL);
+  std::vector<double> s(dim);
+  for (std::size_t k = 0; k < exact.size(); ++k) {
+    smoothing.smooth(now.terms, k, seed, s.data());
+    const double slope = plain_dot(s.data(), drift.data(), dim);
+    for (std::size_t a = 0; a < candidates.count; ++a) {
+      exact[k] = std::max(exact[k], bases[a] + slope * plain_dot(candidates.row(a), s.data(), dim));
+    }
+  }
+  check(bounds, exact);
 }
 
 }  // namespace
@@ -85,6 +120,51 @@ TEST_CASE("the float32 bounds enclose each term's quadratic form, at any scale")
         if (decades == 0) CHECK(above[k] - below[k] < 0.2);
       }
     }
+  }
+}
+
+TEST_CASE("the EVOI screen bounds every term's value, and leaves few in doubt") {
+  // No noise, noise that hides the terms, the steepest polynomial, and noise by rejection.
+  for (const auto& [sigma, radius] : {std::pair{0.0, 1.0}, {1, 1}, {50, 50}, {20, 40}, {1, 3}}) {
+    for (const std::size_t dim : {1, 2, 7, 50}) {
+      for (const double drift_size : {1e-7, 1e-3, 1.0, 1e20}) {
+        INFO("sigma ", sigma, ", dim ", dim, ", drift ", drift_size);
+        const auto check = [&](std::span<const double> bounds, const std::vector<double>& exact) {
+          std::size_t too_low = 0;
+          std::size_t in_doubt = 0;
+          const double best = std::ranges::max(exact);
+          for (std::size_t k = 0; k < exact.size(); ++k) {
+            too_low += bounds[k] >= exact[k] - 1e-14 * std::abs(exact[k]) ? 0 : 1;
+            in_doubt += bounds[k] >= best ? 1 : 0;
+          }
+          CHECK(too_low == 0);
+          if (dim == 50) CHECK(in_doubt <= 8);
+        };
+        screen_question({{"smoothing", sigma}, {"truncation", radius}}, dim, drift_size, check);
+      }
+    }
+  }
+}
+
+TEST_CASE("rough noise is within its stated error of the noise that is asked") {
+  constexpr std::size_t dim = 2000;
+  const std::vector<float> zeros(dim * term_block);
+  for (const double radius : {1e-6, 0.3, 1.0, 1.5, 2.0}) {
+    const Smoothing smoothing(1, radius);
+    std::vector<float> exact(zeros.size());
+    std::vector<float> rough(zeros.size());
+    smoothing.fill({4}, 3, dim, exact.data());
+    EvoiBlock block{rough.data()};
+    float record = 0;
+    kernels().evoi.glance({zeros.data(), zeros.data(), zeros.data(), candidate_group, dim},
+                          zeros.data(), smoothing.rough({4}, 3, dim, 1, rough.data()), block,
+                          record);
+    double worst = 0;
+    for (std::size_t i = 0; i < exact.size(); ++i) {
+      worst = std::max<double>(worst, std::abs(rough[i] - exact[i]));
+    }
+    CHECK(worst <= smoothing.rough_error());
+    CHECK(smoothing.rough_error() <= 1.1 * worst + 2e-5);
   }
 }
 

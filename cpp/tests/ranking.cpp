@@ -116,6 +116,19 @@ TEST_CASE("the byte screen never bounds a score from below, at any scale") {
   }
 }
 
+TEST_CASE("the byte screen stays close for short rows among long ones, and under tiny columns") {
+  std::vector<double> values(300, 1e-6);
+  for (std::size_t i = 0; i < 100; ++i) values[3 * i] = 4e-320;
+  values[1] = values[2] = 1;
+  const std::vector<double> weights{1e30, 1, 1};
+  std::vector<double> bounds(100);
+  Screen(as_rows(values, 3))
+      .bound({values.data(), 100, 3, 3}, weights.data(), 0, nullptr, bounds.data());
+  CHECK(bounds[0] >= 2);
+  CHECK(bounds[99] >= 2e-6);
+  CHECK(bounds[99] <= 2.1e-6);
+}
+
 TEST_CASE("the byte screen allows for the worst rounding, in the longest rows") {
   // Every code is rounded down by almost a half, and every product is as large as it can be.
   for (const std::size_t dim : {2, 50, 4096}) {

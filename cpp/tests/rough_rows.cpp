@@ -65,6 +65,29 @@ TEST_CASE("rough widths and means are close upper bounds") {
   }
 }
 
+TEST_CASE("a kept factor is that of the Gaussian as it is now") {
+  const std::vector<double> x{1, 2, 3};
+  const double* xs[] = {x.data()};
+  const auto check = [&](const Gaussian& gaussian) {
+    RoughRows rows(xs, 3);
+    rows.project_steady(gaussian);
+    double length = 0;
+    rows.bound_lengths(&length);
+    CHECK(length * gaussian.widest() ==
+          doctest::Approx(std::sqrt(gaussian.quadratic(x.data()))).epsilon(1e-4));
+  };
+  Gaussian gaussian(3, 1);
+  const Gaussian copy = gaussian;
+  check(gaussian);
+  gaussian.update(x.data(), 1, 1);
+  check(gaussian);
+  gaussian.widen(0.5);
+  check(gaussian);
+  gaussian.rescale(0.5, 3);
+  check(gaussian);
+  check(copy);
+}
+
 TEST_CASE("a rough bound that is finite holds, at any scale") {
   for (const char* policy : {"linucb", "conucb"}) {
     for (const double size : {1e-200, 1e-44, 1e-21, 1e-8, 1.0, 1e8, 1e19, 1e24}) {

@@ -63,7 +63,7 @@ class TwoModels final : public LinearBelief {
     rows.project(gaussian_);
     rows.bound_lengths(first);
     rows.combine();
-    rows.project(terms_);
+    rows.project_steady(terms_);
     rows.bound_lengths(second);
     for (std::size_t k = 0; k < rows.count(); ++k) out[k] = {mix(first[k], second[k]), first[k]};
   }

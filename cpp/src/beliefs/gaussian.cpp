@@ -72,6 +72,7 @@ void Gaussian::update(const double* x, double value, double variance) {
 
 void Gaussian::widen(double factor) {
   for (double& value : d_) value *= factor;
+  edition_ = new_edition();
 }
 
 void Gaussian::rescale(double ratio, double least_widest) {

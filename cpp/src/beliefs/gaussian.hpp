@@ -56,6 +56,8 @@ class Gaussian {
 
   // The root of V^-1's largest eigenvalue before any update, so |x|_{V^-1} <= widest() * |x|.
   [[nodiscard]] double widest() const { return widest_; }
+  // Two Gaussians of one edition have the same V^-1 and widest(); see last_projection.hpp.
+  [[nodiscard]] std::uint64_t edition() const { return edition_; }
   // ln det V
   [[nodiscard]] double log_determinant() const;
 
@@ -74,7 +76,7 @@ class Gaussian {
   Aligned<double> mean_;
   Aligned<double> u_;
   Aligned<double> d_;
-  std::uint64_t edition_ = 0;  // of u_; see last_projection.hpp
+  std::uint64_t edition_ = 0;
 };
 
 // Refuses a prior whose sizes disagree, or that is not finite, symmetric and semi-definite.

@@ -8,8 +8,8 @@
 
 namespace conbandit {
 
-// A number that no thread was given before. A factor takes one whenever it changes, so two factors
-// of one edition are copies of each other.
+// A number that no thread was given before. A Gaussian takes one whenever its V^-1 changes, so two
+// of one edition have the same factor.
 std::uint64_t new_edition();
 
 // Room of `size` values, which the caller must fill with U'x.

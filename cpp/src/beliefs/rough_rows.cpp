@@ -52,11 +52,20 @@ void RoughRows::bound_products(const double* weights, double* out) {
 
 void RoughRows::project(const Gaussian& gaussian) {
   gaussian.narrow(factor_);
-  multiply(kernels().rough.project);
+  multiply(kernels().rough.project, factor_);
+}
+
+void RoughRows::project_steady(const Gaussian& gaussian) {
+  thread_local Scratch<float> scratch;
+  thread_local std::uint64_t edition = 0;
+  float* factor = scratch.get(kernels().factor.place(0, gaussian.padded_dim()));
+  if (edition != gaussian.edition()) gaussian.narrow(factor);
+  edition = gaussian.edition();
+  multiply(kernels().rough.project, factor);
 }
 
 void RoughRows::combine() {
-  multiply(kernels().rough.combine);
+  multiply(kernels().rough.combine, factor_);
 }
 
 void RoughRows::bound_lengths(double* out) const {
@@ -67,9 +76,9 @@ void RoughRows::bound_lengths(double* out) const {
   }
 }
 
-void RoughRows::multiply(void (*kernel)(const float*, std::size_t, float*)) {
+void RoughRows::multiply(void (*kernel)(const float*, std::size_t, float*), const float* factor) {
   for (std::size_t b = 0; b * row_block < count_; ++b) {
-    kernel(factor_, dim_, blocks_ + b * block_size_);
+    kernel(factor, dim_, blocks_ + b * block_size_);
   }
   ++products_;
 }

@@ -24,13 +24,15 @@ class RoughRows {
 
   // Replaces each row by T'row.
   void project(const Gaussian& gaussian);
-  // Replaces each row by T row, with the T of the last projection.
+  // The same for a Gaussian that seldom changes, whose T the thread keeps.
+  void project_steady(const Gaussian& gaussian);
+  // Replaces each row by T row, with the T of the last `project`.
   void combine();
   // At least the length that a row would now have without rounding.
   void bound_lengths(double* out) const;
 
  private:
-  void multiply(void (*kernel)(const float*, std::size_t, float*));
+  void multiply(void (*kernel)(const float*, std::size_t, float*), const float* factor);
   void measure(float* lengths) const;
 
   std::size_t count_;

@@ -94,11 +94,12 @@ struct RoughKernels {
 // Rows rounded to one byte a value: x[j] is near column_scales[j] * row_scales[id] * code.
 inline constexpr std::size_t code_chunk = 32;
 inline constexpr int largest_code = 127;
+inline constexpr double shared_row_scale = 1.0 / largest_code;
 
 struct CoarseRows {
   const std::int8_t* codes;
-  std::size_t stride;  // a multiple of code_chunk, as is the length of column_scales
-  const float* row_scales;
+  std::size_t stride;       // a multiple of code_chunk, as is the length of column_scales
+  const float* row_scales;  // null stands for shared_row_scale
   const double* column_scales;
 };
 

@@ -13,32 +13,45 @@ Screen::Screen(const Rows& rows)
       column_scales_(stride_),
       row_scales_(rows.count),
       lengths_(rows.count) {
+  const VectorKernels& vector = kernels().vector;
+  const std::size_t dim = rows.dim;
+
   // Scaling each column first keeps one large feature from using up all of a row's levels.
   for (std::size_t i = 0; i < rows.count; ++i) {
-    for (std::size_t j = 0; j < rows.dim; ++j) {
+    for (std::size_t j = 0; j < dim; ++j) {
       column_scales_[j] = std::max(column_scales_[j], std::abs(rows.row(i)[j]));
     }
   }
-  const auto dot = kernels().vector.dot;
+  std::vector<double> inverses(dim);
+  for (std::size_t j = 0; j < dim; ++j) {
+    if (column_scales_[j] == 0) continue;
+    column_scales_[j] = std::max(column_scales_[j], 1e-300);  // keeps the inverse finite
+    inverses[j] = 1 / column_scales_[j];
+  }
   length_per_scale_ =
-      largest_code * std::sqrt(dot(column_scales_.data(), column_scales_.data(), rows.dim));
+      largest_code * std::sqrt(vector.dot(column_scales_.data(), column_scales_.data(), dim));
 
-  // Plain loops over local arrays, which the compiler can vectorise.
-  const std::size_t dim = rows.dim;
-  std::vector<double> divisors(dim);
-  std::transform(column_scales_.data(), column_scales_.data() + dim, divisors.data(),
-                 [](double scale) { return scale > 0 ? scale : 1; });
   std::vector<double> sizes(dim);
+  double total = 0;
   for (std::size_t i = 0; i < rows.count; ++i) {
     const double* x = rows.row(i);
-    double* size = sizes.data();
-    for (std::size_t j = 0; j < dim; ++j) size[j] = std::abs(x[j]) / divisors[j];
-    row_scales_[i] = float_above(size[kernels().vector.largest(size, dim)] / largest_code);
-    lengths_[i] = float_above(std::sqrt(dot(x, x, dim)));
-    const double inverse = 1 / double{row_scales_[i]};
+    for (std::size_t j = 0; j < dim; ++j) sizes[j] = std::abs(x[j]) * inverses[j];
+    const double size = sizes[vector.largest(sizes.data(), dim)];
+    total += size;
+    row_scales_[i] = float_above(size / largest_code);
+    lengths_[i] = float_above(std::sqrt(vector.dot(x, x, dim)));
+  }
+  // Rows of about one size lose less than a bit by sharing a scale, and save a look-up each.
+  if (2 * total >= static_cast<double>(rows.count)) row_scales_ = std::vector<float>();
+
+  for (std::size_t i = 0; i < rows.count; ++i) {
+    const double* x = rows.row(i);
+    const double* inverse = inverses.data();
+    const double levels = 1 / (row_scales_.empty() ? shared_row_scale : double{row_scales_[i]});
     std::int8_t* codes = &codes_[i * stride_];
     for (std::size_t j = 0; j < dim; ++j) {
-      codes[j] = static_cast<std::int8_t>(std::copysign(size[j] * inverse + 0.5, x[j]));
+      const double code = x[j] * inverse[j] * levels;
+      codes[j] = static_cast<std::int8_t>(code + std::copysign(0.5, code));
     }
   }
 }
@@ -55,7 +68,8 @@ void Screen::bound(const RowSet& rows, const double* weights, double reach, cons
   thread_local Scratch<std::int16_t> levels;
   // A width never grows, but its computed value can, by rounding errors in proportion to |x|.
   const double slack = reach * length_per_scale_ * 1e-11;
-  const CoarseRows coarse{codes_.data(), stride_, row_scales_.data(), column_scales_.data()};
+  const float* scales = row_scales_.empty() ? nullptr : row_scales_.data();
+  const CoarseRows coarse{codes_.data(), stride_, scales, column_scales_.data()};
   kernels().screen.bound(coarse, rows, weights, reach, ceilings, slack, levels.get(stride_), out);
 }
 

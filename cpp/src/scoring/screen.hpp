@@ -28,7 +28,7 @@ class Screen {
   std::size_t stride_;
   Aligned<std::int8_t> codes_;
   Aligned<double> column_scales_;
-  std::vector<float> row_scales_;
+  std::vector<float> row_scales_;  // empty if the rows share one
   std::vector<float> lengths_;
   double length_per_scale_ = 0;  // |x| is at most this times the row's scale
 };

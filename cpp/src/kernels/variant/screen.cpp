@@ -113,19 +113,29 @@ inline Doubles products(const CoarseRows& coarse, LaneIds ids, const std::int16_
 #endif
 }
 
-[[gnu::flatten]] void bound(const CoarseRows& shared_coarse, const RowSet& rows,
-                            const double* weights, double reach, const float* ceilings,
-                            double slack, std::int16_t* scratch, double* out) {
+// A stride that is known here unrolls the loop over a row. 0 stands for any other.
+template <std::size_t known_stride>
+[[gnu::flatten]] void bound_rows(const CoarseRows& given, const RowSet& rows, const double* weights,
+                                 double reach, const float* ceilings, double slack,
+                                 std::int16_t* scratch, double* out) {
   // A copy stays in registers, where the stores to `out` cannot be suspected of changing it.
-  const CoarseRows coarse = shared_coarse;
+  CoarseRows coarse = given;
+  if (known_stride != 0) coarse.stride = known_stride;
   const Rounded rounded = round_weights(coarse, weights, rows.dim, scratch);
-  const Doubles step = splat(rounded.step);
-  const Doubles error = splat(rounded.error + slack);
+  const double shared = coarse.row_scales == nullptr ? shared_row_scale : 1;
+  const Doubles step = splat(shared * rounded.step);
+  const Doubles error = splat(shared * (rounded.error + slack));
   for_each_group(rows, out, [&](LaneIds ids) {
-    const Doubles means =
-        gather(coarse.row_scales, ids) * (step * products(coarse, ids, scratch) + error);
+    Doubles means = step * products(coarse, ids, scratch) + error;
+    if (coarse.row_scales != nullptr) means = means * gather(coarse.row_scales, ids);
     return reach == 0 ? means : means + splat(reach) * gather(ceilings, ids);
   });
+}
+
+void bound(const CoarseRows& coarse, const RowSet& rows, const double* weights, double reach,
+           const float* ceilings, double slack, std::int16_t* scratch, double* out) {
+  const auto sized = coarse.stride == 2 * code_chunk ? bound_rows<2 * code_chunk> : bound_rows<0>;
+  sized(coarse, rows, weights, reach, ceilings, slack, scratch, out);
 }
 
 }  // namespace
