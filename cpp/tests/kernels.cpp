@@ -87,6 +87,7 @@ void test_searches(const Kernels& kernels, std::size_t size, Random& /*random*/)
     const std::size_t count = kernels.vector.collect(values, at, -3, found);
     CHECK(count == std::min(size - at, found.size()));
     for (std::size_t i = 0; i < count; ++i) CHECK(found[i] == at + i);
+    CHECK(kernels.vector.magnitude(values.data(), size) == 3.0 * static_cast<double>(size) - 1);
     CHECK(kernels.vector.within(values.data(), size, 3));
     for (const double outside : {-3.5, HUGE_VAL, std::numeric_limits<double>::quiet_NaN()}) {
       values[at] = outside;

@@ -122,10 +122,13 @@ std::span<const Ranked> Scores::best(const RankRequest& request) {
     // The bound adds x'weights in another order than exact() does, which can move its last bits.
     const double weights = std::sqrt(kernels().vector.dot(weights_, weights_, rows.dim));
     const double rounding = weights * static_cast<double>(rows.dim) * 0x1p-52;
-    kernels().vector.score_rows(rows, weights_, reach + rounding, values_.data());
     // Squares lose their digits below 1e-300, here and in the exact width.
-    const double underflow = (reach + rounding + multiple_) * 1e-150 + 1e-300;
-    for (double& value : values_) value += underflow;
+    double slack = (reach + rounding + multiple_) * 1e-150 + 1e-300;
+    // Without widths, only the rounding needs the rows' lengths, and a loose limit will do.
+    const bool measures = reach != 0 || rows.length_limit == 0;
+    if (!measures) slack += rounding * rows.length_limit;
+    kernels().vector.score_rows(rows, weights_, measures ? reach + rounding : 0, values_.data());
+    for (double& value : values_) value += slack;
   }
   return rank(values_, this, request);
 }

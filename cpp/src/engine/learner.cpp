@@ -18,8 +18,9 @@ const LinearBelief& linear(const Agent& agent) {
 }
 
 Candidates checked(const Rows& candidates, std::size_t dim) {
-  check_rows("candidates", candidates, dim);
-  return Candidates(Rows{candidates.data, candidates.count, dim});
+  Candidates pool(Rows{candidates.data, candidates.count, dim});
+  pool.length_limit = check_rows("candidates", candidates, dim);
+  return pool;
 }
 
 }  // namespace

@@ -27,6 +27,8 @@ struct VectorKernels {
   double (*distance)(const double* a, const double* b, std::size_t size);
   // y += scale * x
   void (*add_scaled)(double* y, double scale, const double* x, std::size_t size);
+  // The sum of every |value|.
+  double (*magnitude)(const double* values, std::size_t size);
   // Whether every |value| is at most `limit`. NaN is not.
   bool (*within)(const double* values, std::size_t size, double limit);
   // out[i] = x_i'weights + reach * |x_i|

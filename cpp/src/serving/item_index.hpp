@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "conbandit/model.hpp"
-#include "support/random.hpp"
 #include "support/prefetch.hpp"
+#include "support/random.hpp"
 
 namespace conbandit {
 

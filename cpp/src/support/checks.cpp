@@ -97,15 +97,17 @@ void check_rewards(std::string_view name, std::span<const double> values) {
          values.size() > 1 ? join(" (at position ", at, ")") : "");
 }
 
-void check_rows(std::string_view name, const Rows& rows, std::size_t dim) {
-  if (rows.count == 0) return;
+double check_rows(std::string_view name, const Rows& rows, std::size_t dim) {
+  if (rows.count == 0) return 0;
   if (rows.dim != dim) refuse(name, " must have ", dim, " values a row (dim), not ", rows.dim);
   if (rows.count > limits::rows) {
     refuse(name, " may have at most ", limits::rows, " rows, not ", rows.count);
   }
   const std::span values(rows.data, rows.count * dim);
-  if (kernels().vector.within(values.data(), values.size(), limits::feature)) return;
+  const double magnitude = kernels().vector.magnitude(values.data(), values.size());
+  if (magnitude <= limits::feature) return magnitude;
   const std::size_t at = first_outside(values, limits::feature);
+  if (at == values.size()) return magnitude;
   refuse(name, " must be finite and at most ", limits::feature, " in size, but row ", at / dim,
          ", column ", at % dim, " is ", values[at]);
 }

@@ -48,6 +48,7 @@ void check_count(std::string_view name, std::size_t count, std::size_t least, st
 void check_rewards(std::string_view name, std::span<const double> values);
 
 // `dim` wide, finite, and within limits::feature and limits::rows.
-void check_rows(std::string_view name, const Rows& rows, std::size_t dim);
+// Returns the sum of the values' sizes, which no row's length exceeds.
+double check_rows(std::string_view name, const Rows& rows, std::size_t dim);
 
 }  // namespace conbandit

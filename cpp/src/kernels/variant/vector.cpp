@@ -39,14 +39,24 @@ void add_scaled(double* y, double scale, const double* x, std::size_t size) {
   for (; i < size; ++i) y[i] += scale * x[i];
 }
 
-bool within(const double* values, std::size_t size, double limit) {
-  // The sum of the magnitudes settles nearly every call without a comparison per value.
-  const auto magnitude = [](Doubles x, Doubles /*same*/) { return abs(x); };
-  if (sum_over(values, values, size, magnitude) <= limit) return true;
-  for (std::size_t i = 0; i < size; ++i) {
-    if (!(std::abs(values[i]) <= limit)) return false;
+// This is the first reading of a caller's rows, and memory serves several streams faster than one.
+double magnitude(const double* values, std::size_t size) {
+  constexpr std::size_t streams = 4;
+  const std::size_t part = size / (streams * lanes) * lanes;
+  Doubles totals[streams] = {};
+  for (std::size_t i = 0; i < part; i += lanes) {
+    for (std::size_t s = 0; s < streams; ++s) totals[s] += abs(load(values + s * part + i));
   }
-  return true;
+  for (std::size_t i = streams * part; i < size; i += lanes) {
+    totals[0] += abs(load_from(values, i, size));
+  }
+  return sum((totals[0] + totals[1]) + (totals[2] + totals[3]));
+}
+
+bool within(const double* values, std::size_t size, double limit) {
+  // The sum settles nearly every call without a comparison per value.
+  return magnitude(values, size) <= limit ||
+         std::all_of(values, values + size, [&](double value) { return std::abs(value) <= limit; });
 }
 
 // A row for each lane: they share the loads of the weights and one horizontal sum.
@@ -149,7 +159,7 @@ std::size_t largest(const double* values, std::size_t size) {
 }  // namespace
 
 VectorKernels vector_kernels() {
-  return {dot, distance, add_scaled, within, score_rows, gram, largest, collect};
+  return {dot, distance, add_scaled, magnitude, within, score_rows, gram, largest, collect};
 }
 
 }  // namespace conbandit::variant
