@@ -33,14 +33,19 @@ std::vector<double> embed(const Rows& points, std::size_t dim, Random& random) {
 
 // Calls check(bounds, exact values) for one question, with random terms and candidates.
 template <class Check>
-void screen_question(const Settings& settings, std::size_t dim, double drift_size, Check check) {
+void screen_question(const Settings& settings, std::size_t dim, double drift_size, double row_size,
+                     Check check) {
   Random random({dim});
   const std::vector<double> terms = normals(random, 201 * dim);
-  const std::vector<double> rows = normals(random, (1 + random.below(35)) * dim);
+  const auto sized = [&](std::size_t count, double size) {
+    std::vector<double> values = normals(random, count);
+    for (double& value : values) value *= size;
+    return values;
+  };
+  const std::vector<double> rows = sized((1 + random.below(35)) * dim, row_size);
   const Candidates candidates(as_rows(rows, dim));
-  const std::vector<double> bases = normals(random, candidates.count);
-  std::vector<double> drift = normals(random, dim);
-  for (double& value : drift) value *= drift_size;
+  const std::vector<double> bases = sized(candidates.count, row_size);
+  const std::vector<double> drift = sized(dim, drift_size);
 
   const Plan plan(Policy("conucb-evoi", settings), dim,
                   std::make_shared<Terms>(as_rows(terms, dim), dim, Rows{}));
@@ -125,10 +130,15 @@ TEST_CASE("the float32 bounds enclose each term's quadratic form, at any scale")
 
 TEST_CASE("the EVOI screen bounds every term's value, and leaves few in doubt") {
   // No noise, noise that hides the terms, the steepest polynomial, and noise by rejection.
-  for (const auto& [sigma, radius] : {std::pair{0.0, 1.0}, {1, 1}, {50, 50}, {20, 40}, {1, 3}}) {
+  for (const auto& noise : {std::pair{0.0, 1.0}, {1, 1}, {50, 50}, {20, 40}, {1, 3}}) {
+    const double sigma = noise.first;
     for (const std::size_t dim : {1, 2, 7, 50}) {
-      for (const double drift_size : {1e-7, 1e-3, 1.0, 1e20}) {
-        INFO("sigma ", sigma, ", dim ", dim, ", drift ", drift_size);
+      // The squares of the last rows vanish.
+      for (const auto& sizes :
+           {std::pair{1e-7, 1.0}, {1e-3, 1}, {1, 1}, {1e20, 1}, {1, 1e-162}, {1, 1e-200}}) {
+        const double drift_size = sizes.first;
+        const double row_size = sizes.second;
+        INFO("sigma ", sigma, ", dim ", dim, ", drift ", drift_size, ", rows ", row_size);
         const auto check = [&](std::span<const double> bounds, const std::vector<double>& exact) {
           std::size_t too_low = 0;
           std::size_t in_doubt = 0;
@@ -138,9 +148,10 @@ TEST_CASE("the EVOI screen bounds every term's value, and leaves few in doubt") 
             in_doubt += bounds[k] >= best ? 1 : 0;
           }
           CHECK(too_low == 0);
-          if (dim == 50) CHECK(in_doubt <= 8);
+          if (dim == 50 && row_size == 1) CHECK(in_doubt <= 8);
         };
-        screen_question({{"smoothing", sigma}, {"truncation", radius}}, dim, drift_size, check);
+        screen_question({{"smoothing", sigma}, {"truncation", noise.second}}, dim, drift_size,
+                        row_size, check);
       }
     }
   }

@@ -149,3 +149,17 @@ def test_squares_that_underflow_change_no_choice(name, size, ridge):
 def test_scores_within_a_trillionth_are_tied(gap, winners):
     learner = cb.Learner("linucb", dim=1)
     assert {learner.recommend([[1e6], [1e6 * (1 + gap)]])[0] for _ in range(40)} == winners
+
+
+@pytest.mark.parametrize("size", [1.0, 1e-170])
+@pytest.mark.parametrize("policy", ["linucb", "lints"])
+def test_rounding_alone_may_decide_a_choice_at_any_size_of_the_estimate(policy, size):
+    # Each row sums to nearly zero, so its score depends on the order of the additions.
+    rng = np.random.default_rng(0)
+    prior = cb.Prior(np.full(50, size), np.eye(50))
+    learner = cb.Learner(cb.policy(policy, prior=prior, width=0), dim=50)
+    for _ in range(100):
+        rows = rng.normal(size=(20, 50))
+        rows -= rows.mean(axis=1, keepdims=True)
+        scores = learner.scores(rows)
+        assert scores[learner.recommend(rows)[0]] == scores.max()

@@ -40,8 +40,8 @@ class LinearBelief : public Belief {
   }
 
   // An answer about z moves x'theta by z'influence(x) times its weighted surprise, and its variance
-  // is reward_noise^2 * term_quadratic(z) plus its own noise.
-  // The influences lie end to end, and may overwrite the rows.
+  // is reward_noise^2 * term_quadratic(z) plus its own noise. `out` gets influence(x) for each row,
+  // dim values apiece, and may be the rows themselves.
   void influences(const RowSet& rows, double* out) const;
   [[nodiscard]] double term_quadratic(const double* z) const { return term_model().quadratic(z); }
   // The Gaussian that answers go into.

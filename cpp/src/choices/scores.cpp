@@ -120,7 +120,7 @@ std::span<const Ranked> Scores::best(const RankRequest& request) {
     rows.screen->bound(rows, weights_, reach, rows.ceilings, values_.data());
   } else {
     // The bound adds x'weights in another order than exact() does, which can move its last bits.
-    const double weights = std::sqrt(kernels().vector.dot(weights_, weights_, rows.dim));
+    const double weights = std::sqrt(kernels().vector.dot(weights_, weights_, rows.dim)) + 1e-150;
     const double rounding = weights * static_cast<double>(rows.dim) * 0x1p-52;
     // Squares lose their digits below 1e-300, here and in the exact width.
     double slack = (reach + rounding + multiple_) * 1e-150 + 1e-300;

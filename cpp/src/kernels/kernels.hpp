@@ -124,14 +124,14 @@ constexpr std::size_t grouped_place(std::size_t row, std::size_t column, std::si
 // One question's view of the candidates, scaled so that no row is longer than 1.
 struct EvoiCandidates {
   const float* rows;   // in whole groups, by falling base
-  const float* bases;  // x'theta_p
+  const float* bases;  // x'theta_p, as many as the rows
   const float* drift;  // the direction of theta - theta_p
   std::size_t count;
   std::size_t dim;
   float margin = 0;  // a record is the best value less this, which allows for the values' errors
 };
 
-// The noise on a block of terms: scale times what the block holds, or with a cubic, scale times
+// The noise on a block of terms: scale times what `block.terms` holds, or with a cubic, scale times
 // u * cubic(2u^2 - 1) for the uniform u that `draw` would take from this stream.
 struct EvoiNoise {
   float scale;

@@ -12,8 +12,12 @@
 namespace conbandit {
 namespace {
 
+// At least |x|, and 0 only for zeros. Squares lose their digits below 1e-300.
 double length(const double* x, std::size_t dim) {
-  return std::sqrt(kernels().vector.dot(x, x, dim));
+  const double square = kernels().vector.dot(x, x, dim);
+  if (square > 1e-300) return std::sqrt(square);
+  const double magnitude = kernels().vector.magnitude(x, dim);
+  return magnitude > 0 ? std::max(magnitude, 1e-300) : 0;
 }
 
 // The question with every vector scaled to about unit length, so that nothing overflows or
@@ -94,6 +98,7 @@ class Hopefuls {
     }
   }
 
+  // Unused lanes hold old terms. They may raise the record, which makes no bound wrong.
   void value(float& record) {
     if (count_ == 0) return;
     kernels().evoi.multiply(*candidates_, block_, record);

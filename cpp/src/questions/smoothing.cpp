@@ -74,7 +74,7 @@ Seed stream_of(Seed question, std::size_t block) {
 }  // namespace
 
 Smoothing::Smoothing(double sigma, double radius) : radius_(radius), scale_(sigma) {
-  if (radius > 2 * sigma) return;
+  if (sigma == 0 || radius > 2 * sigma) return;
   scale_ = radius;
   const Series series = chebyshev_series(radius / sigma);
   std::size_t kept = 1;

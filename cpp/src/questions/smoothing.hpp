@@ -25,7 +25,7 @@ class Smoothing {
   [[nodiscard]] double scale() const { return scale_; }
 
   // The same noise times `scale`, for the kernel that bounds values. Where that can draw it more
-  // cheaply by itself, nothing is filled, and each value is off by at most rough_error().
+  // cheaply by itself, nothing is filled, and each value is off by at most scale * rough_error().
   EvoiNoise rough(Seed question, std::size_t block, std::size_t dim, double scale,
                   float* noise) const;
   [[nodiscard]] double rough_error() const { return rough_error_; }
@@ -39,7 +39,7 @@ class Smoothing {
   // The inverse distribution function, where R is at most 2 sigma. Beyond that it is too steep
   // for a polynomial, and rejection keeps more than 95% of plain normal draws.
   std::vector<float> polynomial_;
-  std::vector<float> cubic_;
+  std::vector<float> cubic_;  // the same, cut short
   double rough_error_ = 0;
 };
 

@@ -24,7 +24,7 @@ inline void store_narrowed(float* to, Doubles a) {
 // A register holds a stretch of `lanes` values for each of this many rows.
 constexpr std::size_t stretches = float_lanes / lanes;
 
-// The stretches from column j on, of the first row and of the one that is `lanes` further on.
+// The stretches from column j on, of the rows 0, lanes, ... that a register has room for.
 inline Floats load_stretches(const double* const* xs, std::size_t j, std::size_t dim) {
   const auto row = [&](std::size_t k) { return load_from(xs[k], j, dim); };
 #if defined(__AVX512F__)
