@@ -160,7 +160,7 @@ TEST_CASE("the EVOI screen bounds every term's value, and leaves few in doubt") 
 TEST_CASE("rough noise is within its stated error of the noise that is asked") {
   constexpr std::size_t dim = 2000;
   const std::vector<float> zeros(dim * term_block);
-  for (const double radius : {1e-6, 0.3, 1.0, 1.5, 2.0}) {
+  for (const double radius : {1e-6, 0.3, 1.0, 1.1, 1.5, 2.0}) {
     const Smoothing smoothing(1, radius);
     std::vector<float> exact(zeros.size());
     std::vector<float> rough(zeros.size());
@@ -174,6 +174,7 @@ TEST_CASE("rough noise is within its stated error of the noise that is asked") {
     for (std::size_t i = 0; i < exact.size(); ++i) {
       worst = std::max<double>(worst, std::abs(rough[i] - exact[i]));
     }
+    if (radius == 1) CHECK(worst > 1e-5);
     CHECK(worst <= smoothing.rough_error());
     CHECK(smoothing.rough_error() <= 1.1 * worst + 2e-5);
   }

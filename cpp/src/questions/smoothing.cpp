@@ -80,6 +80,8 @@ Smoothing::Smoothing(double sigma, double radius) : radius_(radius), scale_(sigm
   std::size_t kept = 1;
   while (left_out(series, kept) > 0x1p-25) ++kept;  // float32's resolution
   polynomial_ = to_polynomial(series, kept);
+  // A larger error would leave so many terms in doubt that the exact noise is cheaper.
+  if (left_out(series, 4) > 5e-4) return;
   cubic_ = to_polynomial(series, 4);
   rough_error_ = left_out(series, 4) + 1e-5;  // and the rounding of both
 }

@@ -39,7 +39,7 @@ class Smoothing {
   // The inverse distribution function, where R is at most 2 sigma. Beyond that it is too steep
   // for a polynomial, and rejection keeps more than 95% of plain normal draws.
   std::vector<float> polynomial_;
-  std::vector<float> cubic_;  // the same, cut short
+  std::vector<float> cubic_;  // the same cut short, where that is close
   double rough_error_ = 0;
 };
 
