@@ -41,7 +41,7 @@ Screen::Screen(const Rows& rows)
     row_scales_[i] = float_above(size / largest_code);
     lengths_[i] = float_above(std::sqrt(vector.dot(x, x, dim)));
   }
-  // Rows of about one size lose less than a bit by sharing a scale, and save a look-up each.
+  // A shared scale saves a look-up for each row. Take it if the average row keeps half its levels.
   if (2 * total >= static_cast<double>(rows.count)) row_scales_ = std::vector<float>();
 
   for (std::size_t i = 0; i < rows.count; ++i) {
