@@ -2,6 +2,7 @@
 //   terms   Mk = term_ridge I + sum zz'      theta_k = Mk^-1 sum r z
 //   items   M = (1 - m) I + m sum xx'        theta = M^-1 (m sum r x + (1 - m) theta_k)
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "beliefs/linear_belief.hpp"
@@ -21,6 +22,7 @@ class TwoModels final : public LinearBelief {
   void prepare(std::size_t dim) override {
     gaussian_ = Gaussian(dim, 1 - mixing_);
     terms_ = Gaussian(dim, term_ridge_);
+    restart_leverage();
   }
 
   [[nodiscard]] std::unique_ptr<Belief> clone() const override {
@@ -29,6 +31,9 @@ class TwoModels final : public LinearBelief {
 
   void observe(const Observation& observation) override {
     gaussian_.update(observation.x, observation.reward, 1 / mixing_);
+    if (++observed_ != next_measure_) return;
+    leverage_ = gaussian_.widest_now() * terms_.widest();
+    next_measure_ += next_measure_ / 2;
   }
 
   // theta follows theta_k: it moves by (1 - m) M^-1 times theta_k's move.
@@ -41,19 +46,15 @@ class TwoModels final : public LinearBelief {
     gaussian_.shift(1 - mixing_, move);
   }
 
-  // m |x|_{M^-1} + (1 - m) |M^-1 x|_{Mk^-1}. The second part can grow from round to round, but
-  // it never exceeds a fixed multiple of the first, so the first gives the ceiling.
+  // m |x|_{M^-1} + (1 - m) |M^-1 x|_{Mk^-1}
   void widths(Batch xs, Width* out) const override {
     double* room = scratch();
-    const double* solved[batch_size];
-    for (std::size_t k = 0; k < xs.size(); ++k) solved[k] = room + k * gaussian_.padded_dim();
     double items[batch_size];
     double terms[batch_size];
     gaussian_.solve(xs, room, items);
-    terms_.quadratics({solved, xs.size()}, terms);
+    terms_.quadratics({solutions_in(room).data(), xs.size()}, terms);
     for (std::size_t k = 0; k < xs.size(); ++k) {
-      const double first = std::sqrt(items[k]);
-      out[k] = {mixing_ * first + (1 - mixing_) * std::sqrt(terms[k]), first / gaussian_.widest()};
+      out[k] = mix(std::sqrt(items[k]), std::sqrt(terms[k]));
     }
   }
 
@@ -65,10 +66,15 @@ class TwoModels final : public LinearBelief {
     rows.combine();
     rows.project_steady(terms_);
     rows.bound_lengths(second);
-    for (std::size_t k = 0; k < rows.count(); ++k) out[k] = {mix(first[k], second[k]), first[k]};
+    const double items = gaussian_.widest();
+    for (std::size_t k = 0; k < rows.count(); ++k) {
+      out[k] = mix(items * first[k], items * items * terms_.widest() * second[k]);
+    }
   }
 
-  [[nodiscard]] double widest() const override { return mix(1, 1); }
+  [[nodiscard]] double widest() const override {
+    return gaussian_.widest() * (mixing_ + (1 - mixing_) * gaussian_.widest() * terms_.widest());
+  }
 
   [[nodiscard]] const Gaussian& term_model() const override { return terms_; }
 
@@ -80,25 +86,42 @@ class TwoModels final : public LinearBelief {
   void load(Reader& reader) override {
     gaussian_.load(reader);
     terms_.load(reader);
+    restart_leverage();
   }
 
   [[nodiscard]] Names defining_settings() const override { return {"mixing"}; }
 
  private:
   void influence(Batch xs, double* out) const override {
-    const std::size_t padded = terms_.padded_dim();
-    const double* solved[batch_size];
-    for (std::size_t k = 0; k < xs.size(); ++k) solved[k] = out + k * padded;
     double unused[batch_size];
     gaussian_.solve(xs, out, unused);
-    terms_.solve({solved, xs.size()}, out, unused);
-    for (std::size_t j = 0; j < xs.size() * padded; ++j) out[j] *= 1 - mixing_;
+    terms_.solve({solutions_in(out).data(), xs.size()}, out, unused);
+    for (std::size_t j = 0; j < xs.size() * terms_.padded_dim(); ++j) out[j] *= 1 - mixing_;
   }
 
-  // The width whose two parts are these shares of the widest that they can be.
-  [[nodiscard]] double mix(double first, double second) const {
-    const double items = gaussian_.widest();
-    return mixing_ * items * first + (1 - mixing_) * items * items * terms_.widest() * second;
+  // The width with these two parts. The second can grow, but only as the first falls: if that goes
+  // from f to g, the second gains at most leverage * sqrt(f^2 - g^2). So whatever g is, the width
+  // stays within (1 - m) second + f hypot(m, (1 - m) leverage).
+  [[nodiscard]] Width mix(double first, double second) const {
+    const double rest = (1 - mixing_) * second;
+    const double lever = (1 - mixing_) * leverage_;
+    const double most = rest + first * std::sqrt(mixing_ * mixing_ + lever * lever);
+    return {mixing_ * first + rest, std::min(most, first * (mixing_ + lever)) / widest()};
+  }
+
+  // Measuring the leverage takes as long as several times d updates, so it is done ever more
+  // seldom, and not at all where the pause would be long.
+  void restart_leverage() {
+    leverage_ = gaussian_.widest() * terms_.widest();
+    observed_ = 0;
+    next_measure_ = terms_.dim() <= 256 ? 2 * terms_.dim() : 0;
+  }
+
+  // Where the solutions for a batch start.
+  [[nodiscard]] std::array<const double*, batch_size> solutions_in(const double* room) const {
+    std::array<const double*, batch_size> starts{};
+    for (std::size_t k = 0; k < batch_size; ++k) starts[k] = room + k * terms_.padded_dim();
+    return starts;
   }
 
   [[nodiscard]] double* scratch() const {
@@ -109,6 +132,11 @@ class TwoModels final : public LinearBelief {
   double mixing_;
   double term_ridge_;
   Gaussian terms_;
+
+  // For the ceilings alone, so not stored. No second part exceeds leverage_ times its first.
+  double leverage_ = 0;
+  std::uint64_t observed_ = 0;
+  std::uint64_t next_measure_ = 0;
 };
 
 }  // namespace

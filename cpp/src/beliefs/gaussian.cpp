@@ -36,6 +36,14 @@ void for_each_stored(std::size_t dim, Copy copy) {
   }
 }
 
+// out = the sum of x_i x_i', in both triangles.
+void whole_gram(const RowSet& rows, bool triangular, double* out) {
+  kernels().vector.gram(rows, triangular, out);
+  for (std::size_t i = 0; i < rows.dim; ++i) {
+    for (std::size_t j = 0; j < i; ++j) out[i * rows.dim + j] = out[j * rows.dim + i];
+  }
+}
+
 }  // namespace
 
 Gaussian::Gaussian(std::size_t dim, double ridge)
@@ -129,10 +137,23 @@ void Gaussian::inverse(double scale, double* out) const {
     const double weight = std::sqrt(scale * d_[j]);
     for (std::size_t i = 0; i < dim_; ++i) root[j * stride + i] = i <= j ? u(i, j) * weight : 0;
   }
-  kernels().vector.gram({root, dim_, dim_, stride}, true, out);
-  for (std::size_t i = 0; i < dim_; ++i) {
-    for (std::size_t j = 0; j < i; ++j) out[i * dim_ + j] = out[j * dim_ + i];
+  whole_gram({root, dim_, dim_, stride}, true, out);
+}
+
+// The eigenvalues' 16th powers add up to the squares of the entries of the matrix's 8th power.
+double Gaussian::widest_now() const {
+  thread_local Scratch<double> scratch;
+  const std::size_t size = dim_ * dim_;
+  double* power = scratch.get(2 * size);
+  double* next = power + size;
+  inverse(1 / (widest_ * widest_), power);
+  for (int squarings = 0; squarings < 3; ++squarings) {
+    whole_gram({power, dim_, dim_, dim_}, false, next);
+    std::swap(power, next);
   }
+  const double share = std::pow(kernels().vector.dot(power, power, size), 1.0 / 32);
+  // The powers of a smaller share may vanish. This also covers the rounding.
+  return widest_ * std::min(1.0, share + 1e-6);
 }
 
 double Gaussian::log_determinant() const {

@@ -56,6 +56,8 @@ class Gaussian {
 
   // The root of V^-1's largest eigenvalue before any update, so |x|_{V^-1} <= widest() * |x|.
   [[nodiscard]] double widest() const { return widest_; }
+  // A close upper bound on that root as it is now. It costs O(d^3).
+  [[nodiscard]] double widest_now() const;
   // Two Gaussians of one edition have the same V^-1 and widest(); see last_projection.hpp.
   [[nodiscard]] std::uint64_t edition() const { return edition_; }
   // ln det V
