@@ -12,10 +12,26 @@ std::string shown(py::handle value) {
   return join("a ", std::string(py::str(py::type::of(value).attr("__name__"))));
 }
 
+// pybind11's table of NumPy's C functions. Its own wrappers cost as much as a learner's arithmetic.
+const py::detail::npy_api& numpy() {
+  return py::detail::npy_api::get();
+}
+
+// NumPy's own object for a type of number, which it never frees. The table comes first, because
+// loading it may let go of the GIL, and that must not happen while a static is being set.
+template <class Number>
+py::handle dtype_of() {
+  const auto from_type = numpy().PyArray_DescrFromType_;
+  static const py::handle dtype = from_type(py::detail::npy_format_descriptor<Number>::value);
+  return dtype;
+}
+
+bool is_plain_array(py::handle values) {
+  return Py_TYPE(values.ptr()) == numpy().PyArray_Type_;
+}
+
 bool has_masked_values(py::handle values) {
-  // The type's name settles it for a plain array, which is nearly every call.
-  if (!py::isinstance<py::array>(values)) return false;
-  if (std::string_view(Py_TYPE(values.ptr())->tp_name) == "numpy.ndarray") return false;
+  if (is_plain_array(values) || !py::isinstance<py::array>(values)) return false;
   return py::module_::import("numpy.ma").attr("is_masked")(values).cast<bool>();
 }
 
@@ -30,6 +46,11 @@ bool holds_text(const py::array& array) {
 }  // namespace
 
 Doubles to_doubles(py::handle values, std::string_view name) {
+  if (is_plain_array(values)) {
+    auto array = py::reinterpret_borrow<Doubles>(values);
+    if (array.dtype().is(dtype_of<double>()) && (array.flags() & py::array::c_style) != 0)
+      return array;
+  }
   if (has_masked_values(values))
     refuse(name, " has masked values; leave them out, or fill them in");
   if (Doubles::check_(values)) return py::reinterpret_borrow<Doubles>(values);
@@ -104,7 +125,12 @@ Doubles from_rows(const Rows& rows) {
 }
 
 py::array_t<std::int64_t> from_positions(std::span<const std::size_t> positions) {
-  py::array_t<std::int64_t> array(static_cast<py::ssize_t>(positions.size()));
+  const auto size = static_cast<Py_intptr_t>(positions.size());
+  PyObject* made =
+      numpy().PyArray_NewFromDescr_(numpy().PyArray_Type_, dtype_of<std::int64_t>().inc_ref().ptr(),
+                                    1, &size, nullptr, nullptr, 0, nullptr);
+  if (made == nullptr) throw py::error_already_set();
+  auto array = py::reinterpret_steal<py::array_t<std::int64_t>>(made);
   std::ranges::copy(positions, array.mutable_data());
   return array;
 }

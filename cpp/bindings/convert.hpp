@@ -56,7 +56,7 @@ Monitor to_monitor(py::object progress);
 // The core locks mutexes and may call back into Python, so it is never entered with the GIL held.
 template <class Call>
 auto without_gil(Call call) {
-  const py::gil_scoped_release release;
+  const py::gil_scoped_release_simple release;
   return call();
 }
 

@@ -1,6 +1,7 @@
 #include "conbandit/learner.hpp"
 
 #include "convert.hpp"
+#include "direct.hpp"
 #include "module.hpp"
 
 namespace conbandit::python {
@@ -36,20 +37,22 @@ void answer(Learner& learner, std::uint64_t number, std::size_t index, py::handl
   without_gil([&] { learner.answer(question, given); });
 }
 
-auto recommend(Learner& learner, py::handle candidates, py::handle k) {
+py::object recommend(Learner& learner, py::handle candidates, py::handle k) {
   const HeldRows held = to_candidates(candidates);
   const std::size_t count = to_count(k, "k");
   return from_positions(without_gil([&] { return learner.recommend(held.rows, count); }));
 }
 
-void observe(Learner& learner, py::handle features, py::handle rewards) {
+py::object observe(Learner& learner, py::handle features, py::handle rewards) {
   const HeldRows rows = to_rows(features, "features", true);
   if (py::isinstance<py::float_>(rewards)) {  // the usual case needs no array
     const double reward = to_double(rewards, "reward");
-    return without_gil([&] { learner.observe(rows.rows, {&reward, 1}); });
+    without_gil([&] { learner.observe(rows.rows, {&reward, 1}); });
+  } else {
+    const HeldValues values = to_values(rewards, "reward");
+    without_gil([&] { learner.observe(rows.rows, values.values); });
   }
-  const HeldValues values = to_values(rewards, "reward");
-  without_gil([&] { learner.observe(rows.rows, values.values); });
+  return py::none();
 }
 
 Doubles scores(const Learner& learner, py::handle candidates) {
@@ -63,8 +66,8 @@ void declare(py::module_& module) {
       .def(py::init(&create))
       .def("ask", &ask)
       .def("answer", &answer)
-      .def("recommend", &recommend)
-      .def("observe", &observe)
+      .def("bind_recommend", &bind_directly<Learner, recommend>)
+      .def("bind_observe", &bind_directly<Learner, observe>)
       .def("scores", &scores)
       .def("mean",
            [](const Learner& l) { return from_values(without_gil([&] { return l.mean(); })); })

@@ -77,7 +77,12 @@ class Learner:
         if isinstance(term_names, str):
             raise ValueError("term_names must be a list of names, not one text")
         self._names = [] if term_names is None else [str(name) for name in term_names]
-        self._native = _core.Learner(self._policy._native, dim, terms, self._names, seed, items)
+        self._hold(_core.Learner(self._policy._native, dim, terms, self._names, seed, items))
+
+    def _hold(self, native: _core.Learner) -> None:
+        self._native = native
+        self._recommend = native.bind_recommend()
+        self._observe = native.bind_observe()
 
     def ask(self, candidates: ArrayLike) -> Question | None:
         """Return the next question that is due in this round, or None.
@@ -109,11 +114,11 @@ class Learner:
 
         This ends the round: questions that were due and not asked lapse.
         """
-        return self._native.recommend(candidates, k)
+        return self._recommend(candidates, k)
 
     def observe(self, features: ArrayLike, reward: ArrayLike) -> None:
         """Learn from one row and its reward, or from many rows and theirs, at any time."""
-        self._native.observe(features, reward)
+        self._observe(features, reward)
 
     def scores(self, candidates: ArrayLike) -> NDArray[np.float64]:
         """Return what the next `recommend` would rank by, any random draw included.
@@ -180,7 +185,7 @@ class Learner:
 
     def __setstate__(self, state: tuple[bytes, Any]) -> None:
         data, rule = state
-        self._native = _core.Learner.from_bytes(data, None if rule is None else adapt_rule(rule))
+        self._hold(_core.Learner.from_bytes(data, None if rule is None else adapt_rule(rule)))
         stored = self._native.policy()
         self._policy = restore(stored.name, settings_of(stored, rule))
         self._names = self._native.term_names()
