@@ -111,10 +111,11 @@ void time_scoring() {
   std::size_t turn = 0;
 
   constexpr std::size_t row_bytes = dim * sizeof(double);
-  against_bandwidth("`vector.score_rows`: 50 fresh rows", items * row_bytes, pool * row_bytes, [&] {
-    const RowSet fresh{&rows[++turn % pools * pool * dim], pool, dim, dim};
-    kernels().vector.score_rows(fresh, weights.data(), 1.0, out.data());
-  });
+  against_bandwidth("`vector.bound_scores`: 50 fresh rows", items * row_bytes, pool * row_bytes,
+                    [&] {
+                      const RowSet fresh{&rows[++turn % pools * pool * dim], pool, dim, dim};
+                      kernels().vector.bound_scores(fresh, weights.data(), 1.0, out.data());
+                    });
   constexpr std::size_t code_bytes = stride + 2 * sizeof(float);
   against_bandwidth("`screen.bound`: 50 of 5,000 items", items * code_bytes, pool * code_bytes,
                     [&] {

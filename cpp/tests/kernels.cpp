@@ -9,6 +9,7 @@
 #include "kernels/dispatch.hpp"
 #include "samples.hpp"
 #include "support/aligned.hpp"
+#include "support/checks.hpp"
 
 namespace conbandit::tests {
 namespace {
@@ -44,7 +45,7 @@ void test_arithmetic(const Kernels& kernels, std::size_t dim, Random& random) {
   const std::vector<std::uint32_t> ids{6, 0, 3, 3, 5, 1, 3, 2, 4, 3, 0};
   const RowSet rows{matrix.data(), ids.size(), dim, dim, ids.data()};
   std::vector<double> scores(ids.size());
-  kernels.vector.score_rows(rows, a.data(), 0.3, scores.data());
+  kernels.vector.bound_scores(rows, a.data(), 0.3, scores.data());
   for (std::size_t i = 0; i < ids.size(); ++i) {
     const double* x = &matrix[ids[i] * dim];
     CHECK(scores[i] == near(plain_dot(x, a.data(), dim) + 0.3 * std::sqrt(plain_dot(x, x, dim))));
@@ -52,9 +53,25 @@ void test_arithmetic(const Kernels& kernels, std::size_t dim, Random& random) {
   }
   for (std::size_t count = 0; count < ids.size(); ++count) {
     std::vector<double> fewer(count);
-    kernels.vector.score_rows({matrix.data(), count, dim, dim, ids.data()}, a.data(), 0.3,
-                              fewer.data());
+    kernels.vector.bound_scores({matrix.data(), count, dim, dim, ids.data()}, a.data(), 0.3,
+                                fewer.data());
     CHECK(std::equal(fewer.begin(), fewer.end(), scores.begin()));
+  }
+
+  // Rows that lie end to end are fetched ahead, if there are enough of them.
+  for (const std::size_t count : {std::size_t{3}, 8192 / dim + 3}) {
+    std::vector<double> many = normals(random, count * dim);
+    const RowSet all{many.data(), count, dim, dim};
+    std::vector<double> means(count);
+    kernels.vector.score_rows(all, a.data(), means.data());
+    for (const std::size_t i : {std::size_t{0}, random.below(count), count - 1}) {
+      CHECK(means[i] == near(plain_dot(all.row(i), a.data(), dim)));
+    }
+    double& value = many[random.below(many.size())];
+    value = -1e9;
+    CHECK(kernels.vector.bound_scores(all, a.data(), 0, means.data()) >= 1e9);
+    value = std::numeric_limits<double>::quiet_NaN();
+    CHECK(std::isnan(kernels.vector.bound_scores(all, a.data(), 0, means.data())));
   }
 
   std::vector<double> gram(dim * dim);
@@ -88,10 +105,10 @@ void test_searches(const Kernels& kernels, std::size_t size, Random& /*random*/)
     CHECK(count == std::min(size - at, found.size()));
     for (std::size_t i = 0; i < count; ++i) CHECK(found[i] == at + i);
     CHECK(kernels.vector.magnitude(values.data(), size) == 3.0 * static_cast<double>(size) - 1);
-    CHECK(kernels.vector.within(values.data(), size, 3));
+    CHECK(within(values, 3));
     for (const double outside : {-3.5, HUGE_VAL, std::numeric_limits<double>::quiet_NaN()}) {
       values[at] = outside;
-      CHECK_FALSE(kernels.vector.within(values.data(), size, 3));
+      CHECK_FALSE(within(values, 3));
     }
   }
 }
@@ -265,6 +282,7 @@ void test_draws(const Kernels& kernels, std::size_t half, Random& random) {
   const std::uint64_t stream = random.bits();
   const std::vector<float> one{1};
   const std::vector<float> cubic{0.05F, 0.1F, 0.2F, 0.6F};
+  const std::vector<float> in_squares{0.4F, -0.2F, 0.3F, 0.45F};  // the same cubic
   std::vector<float> uniform(dim * term_block);
   std::vector<float> shaped(uniform.size());
   const Kernels& baseline = *usable_variants().front().load();
@@ -277,7 +295,7 @@ void test_draws(const Kernels& kernels, std::size_t half, Random& random) {
   EvoiBlock block{smoothed.data()};
   float record = 0;
   kernels.evoi.glance({zeros.data(), zeros.data(), zeros.data(), candidate_group, dim},
-                      terms.data(), {0.5F, cubic.data(), stream}, block, record);
+                      terms.data(), {0.5F, in_squares.data(), stream}, block, record);
   for (std::size_t i = 0; i < uniform.size(); ++i) {
     const double t = 2.0 * uniform[i] * uniform[i] - 1;
     const double noise = uniform[i] * (((0.05 * t + 0.1) * t + 0.2) * t + 0.6);

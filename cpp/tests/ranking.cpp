@@ -52,10 +52,10 @@ TEST_CASE("a ranking is the top of a sort, without what is excluded") {
 
 TEST_CASE("however loose the bounds, the ranking is the same, even among ties") {
   Random random({2});
-  for (std::uint64_t trial = 0; trial < 2000; ++trial) {
+  for (std::uint64_t trial = 0; trial < 2600; ++trial) {
     Table table;
     std::vector<double> bounds;
-    for (int i = 0; i < (trial < 1800 ? 30 : 300); ++i) {
+    for (int i = 0; i < (trial < 1800 ? 30 : trial < 2000 ? 300 : 5); ++i) {
       // Three levels, one of them zero, each spread over a few times the tolerance for ties.
       const double level = static_cast<double>(random.below(3) + trial % 3) - 2;
       table.scores.push_back(level * (1 + 4 * tie_tolerance * random.uniform()));

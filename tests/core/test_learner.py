@@ -1,5 +1,7 @@
 """The rules of a round, and what a `Learner` refuses."""
 
+import weakref
+
 import numpy as np
 import pytest
 
@@ -157,3 +159,41 @@ def test_what_only_looks_like_numbers_is_refused(rewards, cause):
     with pytest.raises(ValueError, match=cause):
         learner.observe(np.eye(2), rewards)
     assert learner.observations == 0
+
+
+@pytest.mark.parametrize("value", [np.nan, -np.inf, 1.01e30, -1e200])
+@pytest.mark.parametrize(
+    "policy",
+    ["linucb", "lints", "conucb", cb.policy("linucb", choice="epsilon-greedy", epsilon=1)],
+    ids=str,
+)
+def test_a_bad_value_is_found_wherever_it_stands(policy, value):
+    learner = cb.Learner(policy, dim=11)
+    before = learner.to_bytes()
+    for row, column in np.ndindex(19, 11):
+        rows = np.ones((19, 11))
+        rows[row, column] = value
+        with pytest.raises(ValueError, match=f"candidates .* row {row}, column {column} is"):
+            learner.recommend(rows)
+    assert learner.to_bytes() == before
+    assert len(learner.recommend(np.full((19, 11), 1e30))) == 1
+
+
+@pytest.mark.parametrize("gap", [2, 63, 64, 65, 66, 129])
+def test_a_question_after_a_long_silence_comes_on_time(gap):
+    schedule = cb.Schedule.cumulative([round // gap for round in range(1, 400)])
+    learner = cb.Learner(cb.policy("conucb", schedule=schedule), dim=3, terms=TERMS)
+    asked = []
+    for round in range(1, 400):
+        if learner.ask(ITEMS) is not None:
+            asked.append(round)
+        learner.recommend(ITEMS)
+    assert asked == list(range(gap, 400, gap))
+
+
+def test_a_learner_that_is_dropped_is_freed():
+    learner = asking()
+    learner.observe(ITEMS[learner.recommend(ITEMS)[0]], 1.0)
+    native = weakref.ref(learner._native)
+    del learner
+    assert native() is None

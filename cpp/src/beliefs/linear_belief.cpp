@@ -65,7 +65,7 @@ void LinearBelief::answer(const double* z, double value, double noise) {
 }
 
 void LinearBelief::predict(const Candidates& candidates, double* means, double* widths) const {
-  kernels().vector.score_rows(candidates, mean().data(), 0, means);
+  kernels().vector.score_rows(candidates, mean().data(), means);
   if (widths == nullptr) return;
   for (std::size_t i = 0; i < candidates.count; ++i) {
     const double* x = candidates.row(i);
@@ -80,7 +80,7 @@ void LinearBelief::draw(const Candidates& candidates, double multiple, Random& r
   thread_local Scratch<double> scratch;
   double* weights = scratch.get(candidates.dim);
   draw_weights(multiple, random, weights);
-  kernels().vector.score_rows(candidates, weights, 0, values);
+  kernels().vector.score_rows(candidates, weights, values);
 }
 
 double LinearBelief::ridge() const {

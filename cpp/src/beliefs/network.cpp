@@ -162,9 +162,6 @@ void Network::load(Reader& reader) {
     reader.get_values(std::span(*values));
   }
 
-  const auto within = [](const auto& values, double limit) {
-    return kernels().vector.within(values.data(), values.size(), limit);
-  };
   reader.require(within(weights_, largest_weight), "a weight is out of range");
   reader.require(within(inputs_, 1 + 1e-9) && within(targets_, limits::reward),
                  "an example is out of range");

@@ -136,8 +136,7 @@ class ExactProcess final : public Process {
     reader.require(size() <= memory_ && points_.size() == size() * kernel_.dim() &&
                        reader.get_count(sizeof(double)) == size() * (size() + 1) / 2,
                    "its counts of observations disagree");
-    reader.require(kernels().vector.within(points_.data(), points_.size(), limits::feature),
-                   "a feature is out of range");
+    reader.require(within(points_, limits::feature), "a feature is out of range");
     stride_ = 0;
     make_room(size());
     for (std::size_t j = 0; j < size(); ++j) {

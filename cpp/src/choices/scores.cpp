@@ -6,8 +6,16 @@
 #include "beliefs/rough_rows.hpp"
 #include "scoring/screen.hpp"
 #include "support/aligned.hpp"
+#include "support/checks.hpp"
 
 namespace conbandit {
+namespace {
+
+void check_values(const Candidates& rows) {
+  if (rows.unchecked) check_rows("candidates", {rows.data, rows.count, rows.dim}, rows.dim);
+}
+
+}  // namespace
 
 Scores::Scores(const Candidates& candidates) : candidates_(&candidates) {
   thread_local Scratch<double> scratch;
@@ -74,7 +82,8 @@ std::size_t Scores::tighten(std::span<const std::size_t> positions, double* boun
   // Rough widths cost as much as some exact ones to start with, and as some more for each block.
   constexpr std::size_t least = 10;
   constexpr std::size_t least_in_block = 6;
-  if (multiple_ == 0 || positions.size() < least) return 0;
+  if (multiple_ == 0) return 0;
+  if (positions.size() < least) return use_exact_means(positions, bounds);
   const std::size_t rest = positions.size() % row_block;
   if (rest < least_in_block) positions = positions.first(positions.size() - rest);
 
@@ -90,6 +99,19 @@ std::size_t Scores::tighten(std::span<const std::size_t> positions, double* boun
     if (std::isfinite(bound)) bounds[positions[k]] = std::min(bounds[positions[k]], bound);
   }
   lower_ceilings(positions, widths);
+  return positions.size();
+}
+
+// The screen's error is all that keeps most of these in the running.
+std::size_t Scores::use_exact_means(std::span<const std::size_t> positions, double* bounds) const {
+  const Candidates& rows = *candidates_;
+  if (rows.screen == nullptr) return 0;
+  const double scale = reach();
+  for (const std::size_t position : positions) {
+    const double width = rows.ceilings[rows.id(position)] + rows.screen->width_rounding();
+    const double mean = kernels().vector.dot(rows.row(position), weights_, rows.dim);
+    bounds[position] = std::min(bounds[position], mean + scale * width);
+  }
   return positions.size();
 }
 
@@ -113,23 +135,25 @@ std::span<const double> Scores::all() {
 }
 
 std::span<const Ranked> Scores::best(const RankRequest& request) {
-  if (belief_ == nullptr) return rank(values_, nullptr, request);
   const Candidates& rows = *candidates_;
-  const double reach = multiple_ * belief_->widest() * (1 + 1e-9);
+  if (belief_ == nullptr) {
+    check_values(rows);
+    return rank(values_, nullptr, request);
+  }
+  const double reach = this->reach();
   if (rows.screen != nullptr) {
     rows.screen->bound(rows, weights_, reach, rows.ceilings, values_.data());
-  } else {
-    // The bound adds x'weights in another order than exact() does, which can move its last bits.
-    const double weights = std::sqrt(kernels().vector.dot(weights_, weights_, rows.dim)) + 1e-150;
-    const double rounding = weights * static_cast<double>(rows.dim) * 0x1p-52;
-    // Squares lose their digits below 1e-300, here and in the exact width.
-    double slack = (reach + rounding + multiple_) * 1e-150 + 1e-300;
-    // Without widths, only the rounding needs the rows' lengths, and a loose limit will do.
-    const bool measures = reach != 0 || rows.length_limit == 0;
-    if (!measures) slack += rounding * rows.length_limit;
-    kernels().vector.score_rows(rows, weights_, measures ? reach + rounding : 0, values_.data());
-    for (double& value : values_) value += slack;
+    return rank(values_, this, request);
   }
+  // The bound adds x'weights in another order than exact() does, which can move its last bits.
+  const double weights = std::sqrt(kernels().vector.dot(weights_, weights_, rows.dim)) + 1e-150;
+  const double rounding = weights * static_cast<double>(rows.dim) * 0x1p-52;
+  const double longest =
+      kernels().vector.bound_scores(rows, weights_, reach + rounding, values_.data());
+  if (!(longest <= limits::feature / 2)) check_values(rows);
+  // Squares lose their digits below 1e-300, here and in the exact width.
+  const double slack = (reach + rounding + multiple_) * 1e-150 + 1e-300;
+  for (double& value : values_) value += slack;
   return rank(values_, this, request);
 }
 

@@ -33,6 +33,9 @@ class Scores final : private ExactScore {
   void exact_batch(std::span<const std::size_t> positions, double* out) const override;
   std::size_t tighten(std::span<const std::size_t> positions, double* bounds) const override;
   void prefetch(std::span<const std::size_t> positions) const override;
+  std::size_t use_exact_means(std::span<const std::size_t> positions, double* bounds) const;
+  // What a ceiling or a length is multiplied by to bound multiple * width.
+  [[nodiscard]] double reach() const { return multiple_ * belief_->widest() * (1 + 1e-9); }
   void lower_ceilings(std::span<const std::size_t> positions, const Width* widths) const;
 
   const Candidates* candidates_;

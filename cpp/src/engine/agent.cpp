@@ -8,7 +8,10 @@
 namespace conbandit {
 
 Agent::Agent(const Plan& plan, Seed seed)
-    : plan_(&plan), seed_(seed), belief_(plan.prior().clone()) {
+    : plan_(&plan),
+      seed_(seed),
+      choice_seed_(seed / Purpose::choice),
+      belief_(plan.prior().clone()) {
   belief_->randomize(seed / Purpose::belief);
   if (plan.asking() != nullptr) {
     opening_mean_.resize(plan.dim());
@@ -20,8 +23,12 @@ Agent::Agent(const Plan& plan, Seed seed)
 
 void Agent::start_round() {
   const Asking* asking = plan_->asking();
-  due_ = asking != nullptr ? asking->budget.due(round_) : 0;
-  asked_ = 0;
+  asked_ = due_ = 0;
+  if (asking == nullptr || round_ < quiet_before_) return;
+  due_ = asking->budget.due(round_);
+  if (due_ == 0 && asking->budget.up_to(round_ + 63) == asking->budget.up_to(round_)) {
+    quiet_before_ = round_ + 64;
+  }
 }
 
 const OpenQuestion* Agent::ask(const Candidates& candidates) {
@@ -93,7 +100,7 @@ bool Agent::is_settled(std::size_t term) const {
 
 std::span<const Ranked> Agent::recommend(const Candidates& candidates, std::size_t k,
                                          std::span<const std::uint32_t> excluded) {
-  const Seed seed = seed_ / Purpose::choice / round_;
+  const Seed seed = choice_seed_ / round_;
   Scores scores(candidates);
   if (candidates.count > 0) plan_->choice().score(*belief_, moment(seed), scores);
   const std::span<const Ranked> best = scores.best({k, seed / Purpose::ties, excluded});
@@ -109,7 +116,7 @@ std::span<const Ranked> Agent::recommend(const Candidates& candidates, std::size
 std::span<const double> Agent::scores(const Candidates& candidates) const {
   Scores scores(candidates);
   if (candidates.count > 0) {
-    plan_->choice().score(*belief_, moment(seed_ / Purpose::choice / round_), scores);
+    plan_->choice().score(*belief_, moment(choice_seed_ / round_), scores);
   }
   return scores.all();
 }

@@ -18,9 +18,8 @@ const LinearBelief& linear(const Agent& agent) {
 }
 
 Candidates checked(const Rows& candidates, std::size_t dim) {
-  Candidates pool(Rows{candidates.data, candidates.count, dim});
-  pool.length_limit = check_rows("candidates", candidates, dim);
-  return pool;
+  check_rows("candidates", candidates, dim);
+  return Candidates({candidates.data, candidates.count, dim});
 }
 
 }  // namespace
@@ -79,7 +78,10 @@ void Learner::answer(const Question& question, std::optional<double> value) {
 
 std::vector<std::size_t> Learner::recommend(const Rows& candidates, std::size_t k) {
   check_count("k", k, 1, limits::rows);
-  const Candidates pool = checked(candidates, dim());
+  // Fresh rows come from memory, so a linear belief checks them in the one pass that scores them.
+  Candidates pool({candidates.data, candidates.count, dim()});
+  pool.unchecked = state_->plan.prior().linear() != nullptr;
+  (pool.unchecked ? check_shape : check_rows)("candidates", candidates, dim());
   const std::scoped_lock lock(state_->mutex);
   std::vector<std::size_t> rows;
   for (const Ranked& entry : state_->agent.recommend(pool, k)) rows.push_back(entry.position);

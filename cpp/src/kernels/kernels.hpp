@@ -29,10 +29,11 @@ struct VectorKernels {
   void (*add_scaled)(double* y, double scale, const double* x, std::size_t size);
   // The sum of every |value|.
   double (*magnitude)(const double* values, std::size_t size);
-  // Whether every |value| is at most `limit`. NaN is not.
-  bool (*within)(const double* values, std::size_t size, double limit);
-  // out[i] = x_i'weights + reach * |x_i|
-  void (*score_rows)(const RowSet& rows, const double* weights, double reach, double* out);
+  // out[i] = x_i'weights
+  void (*score_rows)(const RowSet& rows, const double* weights, double* out);
+  // Sets out[i] = x_i'weights + reach * |x_i|. Returns a loose bound on every |x_i|, which is not
+  // finite if some value is not.
+  double (*bound_scores)(const RowSet& rows, const double* weights, double reach, double* out);
   // The upper triangle of out = the sum of x_i x_i'. It overwrites some of the lower one.
   // `triangular` promises that x_i is zero past its own position i.
   void (*gram)(const RowSet& rows, bool triangular, double* out);
@@ -132,7 +133,7 @@ struct EvoiCandidates {
 };
 
 // The noise on a block of terms: scale times what `block.terms` holds, or with a cubic, scale times
-// u * cubic(2u^2 - 1) for the uniform u that `draw` would take from this stream.
+// u * cubic(u^2) for the uniform u that `draw` would take from this stream.
 struct EvoiNoise {
   float scale;
   const float* cubic = nullptr;

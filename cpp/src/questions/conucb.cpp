@@ -29,7 +29,7 @@ class Reduction final : public ExactScore {
   [[nodiscard]] double exact(std::size_t term) const override {
     const double* z = now_->terms.row(term);
     const RowSet influence{influence_, now_->candidates.count, now_->terms.dim, now_->terms.dim};
-    kernels().vector.score_rows(influence, z, 0, products_);
+    kernels().vector.score_rows(influence, z, products_);
     return kernels().vector.dot(products_, products_, influence.count) /
            (variance_ + now_->belief.linear()->term_quadratic(z));
   }

@@ -124,9 +124,9 @@ class ExactEvoi final : public QuestionRule {
     Line* lines = line_scratch.get(items.count);
 
     const auto score_rows = kernels().vector.score_rows;
-    score_rows(Candidates(items), belief.mean().data(), 0, means);
+    score_rows(Candidates(items), belief.mean().data(), means);
     for (std::size_t k = 0; k < terms.size(); ++k) {
-      score_rows(Candidates(response), terms_->rows().row(terms[k]), 0, moves + k * items.dim);
+      score_rows(Candidates(response), terms_->rows().row(terms[k]), moves + k * items.dim);
     }
     multiply(items, {moves, terms.size(), items.dim}, slopes);  // x_a'Cz
 

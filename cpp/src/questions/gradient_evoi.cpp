@@ -19,7 +19,7 @@ class Lookahead final : public ExactScore {
     products_ = bases_ + now.candidates.count;
     const std::span<const double> mean = now.belief.linear()->mean();
     for (std::size_t j = 0; j < dim; ++j) drift_[j] = alpha * (mean[j] - now.opening_mean[j]);
-    kernels().vector.score_rows(now.candidates, now.opening_mean.data(), 0, bases_);
+    kernels().vector.score_rows(now.candidates, now.opening_mean.data(), bases_);
   }
 
   [[nodiscard]] double exact(std::size_t term) const override {
@@ -27,7 +27,7 @@ class Lookahead final : public ExactScore {
     const std::size_t count = now_->candidates.count;
     now_->asking.smoothing.smooth(now_->terms, term, now_->moment.seed, smoothed_);
     const double slope = vector.dot(smoothed_, drift_, now_->terms.dim);
-    vector.score_rows(now_->candidates, smoothed_, 0, products_);
+    vector.score_rows(now_->candidates, smoothed_, products_);
     for (std::size_t a = 0; a < count; ++a) products_[a] = bases_[a] + slope * products_[a];
     return products_[vector.largest(products_, count)];
   }

@@ -50,15 +50,16 @@ double left_out(const Series& series, std::size_t kept) {
   return sum;
 }
 
-// Its first terms in powers of t, highest first.
-std::vector<float> to_polynomial(const Series& series, std::size_t kept) {
+// Its first terms in powers of w, highest first, where t = slope * w + offset.
+std::vector<float> to_polynomial(const Series& series, std::size_t kept, double slope,
+                                 double offset) {
   Series powers{};
-  Series previous{0, 1};  // T_-1 = T_1 lets the recurrence start at T_0
+  Series previous{offset, slope};  // T_-1 = T_1 lets the recurrence start at T_0
   Series current{1};
   for (std::size_t n = 0; n < kept; ++n) {
     for (std::size_t p = 0; p < nodes; ++p) {
       powers[p] += series[n] * current[p];
-      previous[p] = (p > 0 ? 2 * current[p - 1] : 0) - previous[p];
+      previous[p] = 2 * (offset * current[p] + (p > 0 ? slope * current[p - 1] : 0)) - previous[p];
     }
     std::swap(previous, current);
   }
@@ -79,10 +80,10 @@ Smoothing::Smoothing(double sigma, double radius) : radius_(radius), scale_(sigm
   const Series series = chebyshev_series(radius / sigma);
   std::size_t kept = 1;
   while (left_out(series, kept) > 0x1p-25) ++kept;  // float32's resolution
-  polynomial_ = to_polynomial(series, kept);
+  polynomial_ = to_polynomial(series, kept, 1, 0);
   // A larger error would leave so many terms in doubt that the exact noise is cheaper.
   if (left_out(series, 4) > 5e-4) return;
-  cubic_ = to_polynomial(series, 4);
+  cubic_ = to_polynomial(series, 4, 2, -1);   // in u^2, which saves a step for each value
   rough_error_ = left_out(series, 4) + 1e-5;  // and the rounding of both
 }
 

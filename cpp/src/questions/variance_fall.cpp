@@ -14,15 +14,15 @@ VarianceFall::VarianceFall(const Situation& now, const Rows& response,
     for (std::size_t j = 0; j < dim; ++j) columns[j * dim + i] = response.row(i)[j];
   }
   for (std::size_t j = 0; j < dim; ++j) {
-    kernels().vector.score_rows({spread.data(), dim, dim, dim}, columns + j * dim, 0, product_);
-    kernels().vector.score_rows({columns, dim, dim, dim}, product_, 0, form_ + j * dim);
+    kernels().vector.score_rows({spread.data(), dim, dim, dim}, columns + j * dim, product_);
+    kernels().vector.score_rows({columns, dim, dim, dim}, product_, form_ + j * dim);
   }
 }
 
 double VarianceFall::exact(std::size_t term) const {
   const double* z = now_->terms.row(term);
   const std::size_t dim = now_->terms.dim;
-  kernels().vector.score_rows({form_, dim, dim, dim}, z, 0, product_);
+  kernels().vector.score_rows({form_, dim, dim, dim}, z, product_);
   return kernels().vector.dot(z, product_, dim) /
          answer_variance(*now_->belief.linear(), z, noises_[term]);
 }

@@ -15,8 +15,8 @@ struct Candidates : RowSet {
   const float* ceilings = nullptr;
   // The same array, if it belongs to this one belief and may be lowered as widths are computed.
   float* own_ceilings = nullptr;
-  // At least the length of every row, however loosely, or else 0.
-  double length_limit = 0;
+  // A caller's rows, without ids or a screen, whose values `Scores::best` has yet to check.
+  bool unchecked = false;
 
   Candidates() = default;
   explicit Candidates(const Rows& rows) : RowSet{rows.data, rows.count, rows.dim, rows.dim} {}

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "kernels/kernels.hpp"
 
@@ -73,6 +74,21 @@ void find_highest_bounds(std::span<const double> bounds, std::size_t k, Leaders&
       });
 }
 
+// The highest of a few scores, unless another is tied with it. Two loops need no branch.
+std::optional<Ranked> clear_winner(std::span<const double> scores) {
+  double best = lowest;
+  for (const double score : scores) best = std::max(best, score);
+  const double bar = tied_with(best);
+  std::size_t leaders = 0;
+  std::size_t positions = 0;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    const std::size_t leads = scores[i] >= bar ? 1 : 0;
+    leaders += leads;
+    positions += leads * i;
+  }
+  return leaders == 1 ? std::optional(Ranked{positions, best}) : std::nullopt;
+}
+
 // Each position draws its own lot, so the order does not depend on which others were scored.
 void order(std::vector<Ranked>& scored, std::size_t k, Seed ties) {
   if (scored.size() <= 1) return;
@@ -101,6 +117,12 @@ std::span<const Ranked> rank(std::span<double> bounds, const ExactScore* scorer,
   scored.clear();
   if (bounds.empty() || request.k == 0) return scored;
   for (const std::uint32_t position : request.excluded) bounds[position] = taken;
+  if (scorer == nullptr && request.k == 1 && bounds.size() <= 16) {
+    if (const std::optional<Ranked> winner = clear_winner(bounds)) {
+      scored.push_back(*winner);
+      return scored;
+    }
+  }
 
   // The bar is a little low, so that the last bit of a bound cannot decide a tie.
   double bar = lowest;
@@ -131,10 +153,13 @@ std::span<const Ranked> rank(std::span<double> bounds, const ExactScore* scorer,
 
   // The rest wait in a queue, so that their rows have time to arrive.
   const auto score_waiting = [&](std::span<const std::size_t> waiting) {
-    if (scorer != nullptr) scorer->prefetch(waiting);
+    std::size_t tight = 0;
+    if (scorer != nullptr) {
+      scorer->prefetch(waiting);
+      tight = scorer->tighten(waiting, bounds.data());
+    }
     if (scorer != nullptr && waiting.size() > batch_size) {
       // Again the highest bound goes first. A tight one is the better guess.
-      const std::size_t tight = scorer->tighten(waiting, bounds.data());
       const std::size_t highest = std::ranges::max(tight > 0 ? waiting.first(tight) : waiting, {},
                                                    [&](std::size_t at) { return bounds[at]; });
       if (bounds[highest] >= bar) score({&highest, 1});

@@ -63,6 +63,11 @@ void Screen::prefetch(std::span<const std::uint32_t> ids) const {
   for (const std::uint32_t id : ids) prefetch_line<Cache::second>(&codes_[id * stride_]);
 }
 
+// No row's scale is above the shared one by more than its rounding.
+double Screen::width_rounding() const {
+  return length_per_scale_ * 1.01 * shared_row_scale * 1e-11;
+}
+
 void Screen::bound(const RowSet& rows, const double* weights, double reach, const float* ceilings,
                    double* out) const {
   thread_local Scratch<std::int16_t> levels;

@@ -19,6 +19,9 @@ class Screen {
   void bound(const RowSet& rows, const double* weights, double reach, const float* ceilings,
              double* out) const;
 
+  // What to add to any row's ceiling for the rounding of its width.
+  [[nodiscard]] double width_rounding() const;
+
   void prefetch(std::span<const std::uint32_t> ids) const;
 
   // The rows' lengths, rounded up: the ceilings that hold for any belief.

@@ -90,7 +90,7 @@ std::string fingerprint(const ModelData& data) {
 // is worth what it tells about them.
 std::vector<double> front_runners(const Rows& items, const double* prior_mean) {
   std::vector<double> scores(items.count);
-  kernels().vector.score_rows(Candidates(items), prior_mean, 0, scores.data());
+  kernels().vector.score_rows(Candidates(items), prior_mean, scores.data());
   std::vector<double> vectors;
   for (const Ranked& entry : rank(scores, nullptr, {lookahead_items, {}})) {
     vectors.insert(vectors.end(), items.row(entry.position), items.row(entry.position + 1));

@@ -60,7 +60,6 @@ double Schedule::budget(std::uint64_t round) const {
 }
 
 std::uint64_t Schedule::questions(std::uint64_t round) const {
-  if (kind_ == Kind::log && round > 1 && whole_log(round) == whole_log(round - 1)) return 0;
   return round == 0 ? 0 : whole(budget(round)) - whole(budget(round - 1));
 }
 

@@ -49,7 +49,7 @@ class User final : public Episode {
     for (std::size_t first = 0; first < world.items.count; first += values.size()) {
       const Rows block{world.items.row(first), std::min(values.size(), world.items.count - first),
                        pool_.dim};
-      kernels().vector.score_rows(Candidates(block), theta, 0, values.data());
+      kernels().vector.score_rows(Candidates(block), theta, values.data());
       std::transform(values.data(), values.data() + block.count, &rough_values_[first], rough);
     }
   }

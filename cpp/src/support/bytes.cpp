@@ -113,8 +113,7 @@ void Reader::refuse_damaged(std::string_view fault) const {
 }
 
 void Reader::require_finite(std::span<const double> values) const {
-  require(kernels().vector.within(values.data(), values.size(), std::numeric_limits<double>::max()),
-          not_finite);
+  require(within(values, std::numeric_limits<double>::max()), not_finite);
 }
 
 }  // namespace conbandit

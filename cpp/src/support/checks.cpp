@@ -97,17 +97,26 @@ void check_rewards(std::string_view name, std::span<const double> values) {
          values.size() > 1 ? join(" (at position ", at, ")") : "");
 }
 
-double check_rows(std::string_view name, const Rows& rows, std::size_t dim) {
-  if (rows.count == 0) return 0;
+bool within(std::span<const double> values, double limit) {
+  // The sum settles nearly every call without a comparison per value.
+  return kernels().vector.magnitude(values.data(), values.size()) <= limit ||
+         first_outside(values, limit) == values.size();
+}
+
+void check_shape(std::string_view name, const Rows& rows, std::size_t dim) {
+  if (rows.count == 0) return;
   if (rows.dim != dim) refuse(name, " must have ", dim, " values a row (dim), not ", rows.dim);
   if (rows.count > limits::rows) {
     refuse(name, " may have at most ", limits::rows, " rows, not ", rows.count);
   }
+}
+
+void check_rows(std::string_view name, const Rows& rows, std::size_t dim) {
+  check_shape(name, rows, dim);
   const std::span values(rows.data, rows.count * dim);
-  const double magnitude = kernels().vector.magnitude(values.data(), values.size());
-  if (magnitude <= limits::feature) return magnitude;
+  if (values.empty() || within(values, limits::feature)) return;
   const std::size_t at = first_outside(values, limits::feature);
-  if (at == values.size()) return magnitude;
+  if (at == values.size()) return;  // another thread has just changed the caller's rows
   refuse(name, " must be finite and at most ", limits::feature, " in size, but row ", at / dim,
          ", column ", at % dim, " is ", values[at]);
 }

@@ -47,8 +47,12 @@ void check_count(std::string_view name, std::size_t count, std::size_t least, st
 // Finite, and within limits::reward.
 void check_rewards(std::string_view name, std::span<const double> values);
 
-// `dim` wide, finite, and within limits::feature and limits::rows.
-// Returns the sum of the values' sizes, which no row's length exceeds.
-double check_rows(std::string_view name, const Rows& rows, std::size_t dim);
+// Whether every |value| is at most `limit`. NaN is not.
+bool within(std::span<const double> values, double limit);
+
+// `dim` wide, and within limits::rows.
+void check_shape(std::string_view name, const Rows& rows, std::size_t dim);
+// Also finite, and within limits::feature.
+void check_rows(std::string_view name, const Rows& rows, std::size_t dim);
 
 }  // namespace conbandit

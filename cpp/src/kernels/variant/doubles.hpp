@@ -205,6 +205,14 @@ inline Doubles load_from(const double* row, std::size_t start, std::size_t size)
   return start + lanes <= size ? load(row + start) : load_first(row + start, size - start);
 }
 
+// Stores the first `count` lanes.
+inline void store_first(double* to, Doubles a, std::size_t count) {
+  if (count == lanes) return store(to, a);
+  double values[lanes];
+  store(values, a);
+  std::copy_n(values, count, to);
+}
+
 // Sets out[i] for each row, where score(ids) gives a row in each lane. The last group goes back
 // over some rows, or repeats one, so that equal rows get equal scores wherever they stand.
 template <class Score>
@@ -212,17 +220,21 @@ template <class Score>
   std::array<std::uint32_t, lanes> own{};
   double few[lanes];
   const bool fills = rows.count >= lanes;
+  if (!fills) {
+    if (rows.count == 0) return;
+    for (std::size_t r = 0; r < lanes; ++r) own[r] = rows.id(std::min(r, rows.count - 1));
+  }
+  const std::size_t last = fills ? rows.count - lanes : 0;
+  const std::uint32_t* const given = fills ? rows.ids : own.data();
+  double* const to = fills ? out : few;
   for (std::size_t next = 0; next < rows.count; next += lanes) {
-    const std::size_t first = fills ? std::min(next, rows.count - lanes) : 0;
-    const std::uint32_t* ids = own.data();
-    if (!fills) {
-      for (std::size_t r = 0; r < lanes; ++r) own[r] = rows.id(std::min(r, rows.count - 1));
-    } else if (rows.ids == nullptr) {
+    const std::size_t first = std::min(next, last);
+    if (given == nullptr) {
       for (std::uint32_t r = 0; r < lanes; ++r) own[r] = static_cast<std::uint32_t>(first) + r;
-    } else {
-      ids = rows.ids + first;
     }
-    store(fills ? out + first : few, score(LaneIds(ids, lanes)));
+    const std::uint32_t* ids = given != nullptr ? given + first : own.data();
+    asm("" : "+r"(ids) : "m"(own));  // or gcc keeps every id in a register, and runs out of them
+    store(to + first, score(LaneIds(ids, lanes)));
   }
   if (!fills) std::copy_n(few, rows.count, out);
 }

@@ -184,10 +184,8 @@ template <class Smooth>
       });
     }
   } else {
-    // The cubic in u^2, which saves a step for each value.
-    const auto [a, b, c, d] = load_as<std::array<float, 4>>(noise.cubic);
-    const float p[] = {scale * 8 * a, scale * (4 * b - 12 * a), scale * (6 * a - 4 * b + 2 * c),
-                       scale * (b - a - c + d)};
+    const float* c = noise.cubic;
+    const float p[] = {scale * c[0], scale * c[1], scale * c[2], scale * c[3]};
     const Generators generators(noise.stream);
     for (std::size_t v = 0; v < block_vectors; ++v) {
       Generator generator = generators[v];

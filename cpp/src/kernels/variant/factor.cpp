@@ -105,12 +105,13 @@ void combine(const double* u, const double* d, std::size_t dim, const double* f,
     const Doubles v = load(d + first) * f;
     const Doubles before = splat(total) + sums_before(v * f);
     total += sum(v * f);
-    store(d + first, load(d + first) * (before / (before + v * f)));
     store(ratios + first, f / before);
     store(gain + first, v);
   }
 
   for_each_panel(dim, [&](std::size_t first, auto columns) {
+    // a_j / a_{j-1} = 1 + v_j f_j / a_{j-1}. Here the tiles hide the wait for this division.
+    store(d + first, load(d + first) / (splat(1) + load(gain + first) * load(ratios + first)));
     Doubles v[columns];
     Doubles ratio[columns];
     for (std::size_t c = 0; c < columns; ++c) {
