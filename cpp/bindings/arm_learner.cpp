@@ -11,7 +11,7 @@ namespace {
 std::vector<std::size_t> to_arms(py::handle values, std::string_view name) {
   if (values.is_none()) return {};
   if (PySequence_Check(values.ptr()) == 0) return {to_count(values, name)};
-  const py::array any = py::array::ensure(values);
+  const auto any = try_array<py::array>(values);
   if (any && any.size() == 0) return {};
   if (!any || any.ndim() > 1 || (any.dtype().kind() != 'i' && any.dtype().kind() != 'u')) {
     refuse(name, " must be one whole number or a vector of them");

@@ -45,6 +45,15 @@ bool holds_text(const py::array& array) {
 
 }  // namespace
 
+void clear_conversion_error() {
+  if (PyErr_Occurred() == nullptr) return;
+  if (PyErr_ExceptionMatches(PyExc_Exception) == 0 ||
+      PyErr_ExceptionMatches(PyExc_MemoryError) != 0) {
+    throw py::error_already_set();
+  }
+  PyErr_Clear();
+}
+
 Doubles to_doubles(py::handle values, std::string_view name) {
   if (is_plain_array(values)) {
     auto array = py::reinterpret_borrow<Doubles>(values);
@@ -55,10 +64,10 @@ Doubles to_doubles(py::handle values, std::string_view name) {
     refuse(name, " has masked values; leave them out, or fill them in");
   if (Doubles::check_(values)) return py::reinterpret_borrow<Doubles>(values);
   // NumPy would also make numbers of text, of dates and of complex numbers.
-  const py::array any = py::array::ensure(values);
+  const auto any = try_array<py::array>(values);
   if (any && !values.is_none() && !holds_text(any) &&
       std::string_view("biufO").find(any.dtype().kind()) != std::string_view::npos) {
-    if (Doubles converted = Doubles::ensure(any)) return converted;
+    if (auto converted = try_array<Doubles>(any)) return converted;
   }
   refuse(name, " must be real numbers, in rows of one length");
 }
@@ -74,7 +83,7 @@ std::uint64_t to_count(py::handle value, std::string_view name) {
   const auto whole = py::reinterpret_steal<py::object>(PyNumber_Index(value.ptr()));
   const std::uint64_t count = whole ? PyLong_AsUnsignedLongLong(whole.ptr()) : 0;
   if (PyErr_Occurred() == nullptr && !py::isinstance<py::bool_>(value)) return count;
-  PyErr_Clear();
+  clear_conversion_error();
   refuse(name, " must be a whole number, not negative and below 2**64; got ", shown(value));
 }
 

@@ -19,6 +19,21 @@ namespace py = pybind11;
 
 using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
+// Clears the error of a failed conversion. Ctrl-C and a lack of memory are no fault of the value's,
+// and are thrown on.
+void clear_conversion_error();
+// Null if NumPy cannot make such an array of the values.
+template <class Array>
+Array try_array(py::handle values) {
+  try {
+    return Array(py::reinterpret_borrow<py::object>(values));
+  } catch (py::error_already_set& error) {
+    error.restore();
+    clear_conversion_error();
+    return py::reinterpret_steal<Array>(py::handle());
+  }
+}
+
 // Copies only if `values` is not already C-ordered float64.
 Doubles to_doubles(py::handle values, std::string_view name);
 double to_double(py::handle value, std::string_view name);

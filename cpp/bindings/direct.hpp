@@ -10,12 +10,6 @@ namespace conbandit::python {
 
 namespace py = pybind11;
 
-// Sets Python's error as pybind11 would have, by throwing through a function of its own.
-inline void set_error(const std::exception_ptr& error) {
-  const py::cpp_function thrower([&] { std::rethrow_exception(error); });
-  Py_XDECREF(PyObject_CallNoArgs(thrower.ptr()));
-}
-
 template <class Self>
 using TwoArguments = py::object (*)(Self&, py::handle, py::handle);
 
@@ -25,10 +19,12 @@ PyObject* call_directly(PyObject* capsule, PyObject* const* arguments, Py_ssize_
     if (count != 2) throw py::type_error("this method takes two arguments");
     Self& self = *static_cast<Self*>(PyCapsule_GetPointer(capsule, nullptr));
     return method(self, arguments[0], arguments[1]).release().ptr();
+  } catch (py::error_already_set& error) {
+    error.restore();
   } catch (const std::exception&) {
-    set_error(std::current_exception());
-    return nullptr;
+    py::detail::try_translate_exceptions();
   }
+  return nullptr;
 }
 
 // `method`, bound to `owner`, which it keeps alive. Binding is slow, so the caller keeps the

@@ -28,14 +28,14 @@ std::string to_id(py::handle value, std::string_view name) {
     Py_ssize_t size = 0;
     const char* text = PyUnicode_AsUTF8AndSize(value.ptr(), &size);
     if (text == nullptr) {
-      PyErr_Clear();
+      clear_conversion_error();
       refuse(name, " holds half of a surrogate pair, and so is not Unicode text");
     }
     id.assign(text, static_cast<std::size_t>(size));
   } else if (PyIndex_Check(value.ptr()) != 0 && !py::isinstance<py::bool_>(value)) {
     const auto whole = py::reinterpret_steal<py::object>(PyNumber_Index(value.ptr()));
     if (!whole) {
-      PyErr_Clear();
+      clear_conversion_error();
       refuse(name, " must be text or an integer, not an array");
     }
     if (std::optional<std::string> plain = plain_integer_id(whole)) return std::move(*plain);
