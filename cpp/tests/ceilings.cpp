@@ -28,7 +28,8 @@ double highest_share(const Policy& policy, std::size_t dim, Random& random) {
   const std::vector<double> rows = normals(random, count * dim);
   std::vector<double> ceilings(count, HUGE_VAL);
   double highest = 0;
-  for (int round = 0; round < 40; ++round) {
+  for (int round = 0; round < 60; ++round) {
+    belief->prepare_ceilings();
     for (std::size_t i = 0; i < count; ++i) {
       const Width width = width_of(*belief, &rows[i * dim]);
       highest = std::max(highest, width.value / (belief->linear()->widest() * ceilings[i]));
@@ -62,6 +63,7 @@ TEST_CASE("ConUCB's ceilings come close to its widths") {
   Random random({2});
   const std::unique_ptr<Belief> belief = start(Policy("conucb"), dim);
   for (int round = 0; round < 200; ++round) belief->observe({normals(random, dim).data(), 1});
+  belief->prepare_ceilings();
   const Width width = width_of(*belief, normals(random, dim).data());
   CHECK(width.ceiling * belief->linear()->widest() <= 1.02 * width.value);
 }

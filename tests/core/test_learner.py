@@ -197,3 +197,28 @@ def test_a_learner_that_is_dropped_is_freed():
     native = weakref.ref(learner._native)
     del learner
     assert native() is None
+
+
+def test_opening_questions_round_no_later_one_away():
+    schedule = cb.Schedule.cumulative([0, 1 - 2e-15, 1])
+    learner = cb.Learner(cb.policy("conucb", schedule=schedule, opening=40), dim=3, terms=TERMS)
+    learner.recommend(ITEMS)
+    learner.recommend(ITEMS)
+    assert learner.ask(ITEMS) is not None
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+def test_an_interruption_is_not_blamed_on_the_value(error):
+    class Interrupted:
+        def __array__(self, dtype=None, copy=None):
+            raise error
+
+        def __index__(self):
+            raise error
+
+    with pytest.raises(error):
+        asking().recommend(Interrupted())
+    with pytest.raises(error):
+        asking().recommend(ITEMS, k=Interrupted())
+    with pytest.raises(error):
+        cb.ArmLearner("ucb", arms=2).recommend(exclude=[Interrupted()])

@@ -46,6 +46,8 @@ class Belief {
 
   // Not null if rewards are x'theta, which opens the fast paths and the rules that need a theta.
   [[nodiscard]] virtual const LinearBelief* linear() const { return nullptr; }
+  // Called before each round that keeps its widths' ceilings. It changes no result.
+  virtual void prepare_ceilings() {}
   [[nodiscard]] virtual bool by_arm() const { return false; }
   [[nodiscard]] virtual bool reads_features() const { return true; }
 

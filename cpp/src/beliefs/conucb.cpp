@@ -31,9 +31,15 @@ class TwoModels final : public LinearBelief {
 
   void observe(const Observation& observation) override {
     gaussian_.update(observation.x, observation.reward, 1 / mixing_);
-    if (++observed_ != next_measure_) return;
+    ++observed_;
+  }
+
+  // Measuring the leverage takes as long as several times d updates, so it is done ever more
+  // seldom.
+  void prepare_ceilings() override {
+    if (observed_ < next_measure_) return;
     leverage_ = gaussian_.widest_now() * terms_.widest();
-    next_measure_ += next_measure_ / 2;
+    next_measure_ = observed_ + observed_ / 2;
   }
 
   // theta follows theta_k: it moves by (1 - m) M^-1 times theta_k's move.
@@ -109,12 +115,10 @@ class TwoModels final : public LinearBelief {
     return {mixing_ * first + rest, std::min(most, first * (mixing_ + lever)) / widest()};
   }
 
-  // Measuring the leverage takes as long as several times d updates, so it is done ever more
-  // seldom, and not at all where the pause would be long.
   void restart_leverage() {
     leverage_ = gaussian_.widest() * terms_.widest();
     observed_ = 0;
-    next_measure_ = terms_.dim() <= 256 ? 2 * terms_.dim() : 0;
+    next_measure_ = 4 * terms_.dim();
   }
 
   // Where the solutions for a batch start.

@@ -26,9 +26,7 @@ void Agent::start_round() {
   asked_ = due_ = 0;
   if (asking == nullptr || round_ < quiet_before_) return;
   due_ = asking->budget.due(round_);
-  if (due_ == 0 && asking->budget.up_to(round_ + 63) == asking->budget.up_to(round_)) {
-    quiet_before_ = round_ + 64;
-  }
+  if (due_ == 0 && asking->budget.is_flat(round_, round_ + 63)) quiet_before_ = round_ + 64;
 }
 
 const OpenQuestion* Agent::ask(const Candidates& candidates) {
@@ -100,6 +98,7 @@ bool Agent::is_settled(std::size_t term) const {
 
 std::span<const Ranked> Agent::recommend(const Candidates& candidates, std::size_t k,
                                          std::span<const std::uint32_t> excluded) {
+  if (candidates.own_ceilings != nullptr) belief_->prepare_ceilings();
   const Seed seed = choice_seed_ / round_;
   Scores scores(candidates);
   if (candidates.count > 0) plan_->choice().score(*belief_, moment(seed), scores);

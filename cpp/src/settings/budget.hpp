@@ -13,6 +13,10 @@ class Budget {
   [[nodiscard]] std::uint64_t due(std::uint64_t round) const {
     return schedule_.questions(round) + (round == 1 ? opening_ : 0);
   }
+  // Whether the schedule stands still from one round to a later one.
+  [[nodiscard]] bool is_flat(std::uint64_t from, std::uint64_t to) const {
+    return schedule_.budget(from) == schedule_.budget(to);
+  }
   // The paper's b(t).
   [[nodiscard]] double up_to(std::uint64_t round) const {
     return schedule_.budget(round) + static_cast<double>(opening_);

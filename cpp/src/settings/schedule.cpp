@@ -18,8 +18,7 @@ std::uint64_t whole(double budget) {
   return static_cast<std::uint64_t>(budget * (1 + 1e-15));
 }
 
-// floor(ln t). It is wanted twice in every round, and t's bits leave only two values to choose
-// from.
+// floor(ln t). The theory's width wants it in every round, and t's bits leave only two choices.
 int whole_log(std::uint64_t t) {
   static const auto powers = [] {
     std::array<double, 46> of_e{};
