@@ -1,6 +1,7 @@
 // Python's values to the core's and back. Whatever does not convert is a ValueError that names it.
 #pragma once
 
+#include <pybind11/gil_simple.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>

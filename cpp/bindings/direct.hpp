@@ -27,8 +27,7 @@ PyObject* call_directly(PyObject* capsule, PyObject* const* arguments, Py_ssize_
   return nullptr;
 }
 
-// `method`, bound to `owner`, which it keeps alive. Binding is slow, so the caller keeps the
-// result.
+// `method`, bound to `owner`, which it keeps alive. Binding is slow, so do it once.
 template <class Self, TwoArguments<Self> method>
 py::object bind_directly(const py::object& owner) {
   static PyMethodDef definition{

@@ -34,8 +34,7 @@ class TwoModels final : public LinearBelief {
     ++observed_;
   }
 
-  // Measuring the leverage takes as long as several times d updates, so it is done ever more
-  // seldom.
+  // Measuring the leverage costs several times d updates, so it is done ever more seldom.
   void prepare_ceilings() override {
     if (observed_ < next_measure_) return;
     leverage_ = gaussian_.widest_now() * terms_.widest();

@@ -14,4 +14,9 @@ DenseKernels dense_kernels();
 const NetworkKernels& network_kernels();
 const ProcessKernels& process_kernels();
 
+// The vector kernels that rows.cpp holds.
+void score_rows(const RowSet& rows, const double* weights, double* out);
+double bound_scores(const RowSet& rows, const double* weights, double reach, double* out);
+void gram(const RowSet& rows, bool triangular, double* out);
+
 }  // namespace conbandit::variant
