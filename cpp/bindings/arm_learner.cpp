@@ -52,22 +52,28 @@ auto recommend(ArmLearner& learner, py::handle context, py::handle k, py::handle
                py::handle exclude) {
   const Request request(context, candidates, exclude);
   const std::size_t count = to_count(k, "k");
+  const auto is_brief = [&] {
+    return has_fixed_cost(learner.policy()) && is_small(learner.arms(), learner.dim());
+  };
   return from_positions(
-      without_gil([&] { return learner.recommend(request.context(), count, request.mask()); }));
+      step(is_brief, [&] { return learner.recommend(request.context(), count, request.mask()); }));
 }
 
 void observe(ArmLearner& learner, py::handle arms, py::handle rewards, py::handle contexts) {
   if (arms.is_none()) refuse("arm must be an arm's number, not None");
   const std::vector<std::size_t> numbers = to_arms(arms, "arm");
   const HeldRows rows = to_rows(contexts, "context", true);
+  const auto is_brief = [&] {
+    return has_fixed_cost(learner.policy()) && numbers.size() == 1 && is_small(1, learner.dim());
+  };
   // A plain number is the usual reward, and making an array of it would cost more than learning.
   if (py::isinstance<py::float_>(rewards)) {
     const auto reward = rewards.cast<double>();
-    without_gil([&] { learner.observe(numbers, {&reward, 1}, rows.rows); });
+    step(is_brief, [&] { learner.observe(numbers, {&reward, 1}, rows.rows); });
     return;
   }
   const HeldValues values = to_values(rewards, "reward");
-  without_gil([&] { learner.observe(numbers, values.values, rows.rows); });
+  step(is_brief, [&] { learner.observe(numbers, values.values, rows.rows); });
 }
 
 Doubles scores(const ArmLearner& learner, py::handle context, py::handle candidates,

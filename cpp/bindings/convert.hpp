@@ -1,7 +1,6 @@
 // Python's values to the core's and back. Whatever does not convert is a ValueError that names it.
 #pragma once
 
-#include <pybind11/gil_simple.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -12,6 +11,7 @@
 
 #include "conbandit/policy.hpp"
 #include "conbandit/rows.hpp"
+#include "gil.hpp"
 #include "support/parallel.hpp"
 
 namespace conbandit::python {
@@ -68,12 +68,5 @@ QuestionFunction to_question_function(py::object function);
 
 // Raises KeyboardInterrupt after Ctrl-C, and tells `progress`, unless it is None, the steps done.
 Monitor to_monitor(py::object progress);
-
-// The core locks mutexes and may call back into Python, so it is never entered with the GIL held.
-template <class Call>
-auto without_gil(Call call) {
-  const py::gil_scoped_release_simple release;
-  return call();
-}
 
 }  // namespace conbandit::python

@@ -37,20 +37,26 @@ void answer(Learner& learner, std::uint64_t number, std::size_t index, py::handl
   without_gil([&] { learner.answer(question, given); });
 }
 
+template <bool fixed_cost>
 py::object recommend(Learner& learner, py::handle candidates, py::handle k) {
   const HeldRows held = to_candidates(candidates);
   const std::size_t count = to_count(k, "k");
-  return from_positions(without_gil([&] { return learner.recommend(held.rows, count); }));
+  const auto is_brief = [&] { return fixed_cost && is_small(held.rows.count, held.rows.dim); };
+  return from_positions(step(is_brief, [&] { return learner.recommend(held.rows, count); }));
 }
 
+template <bool fixed_cost>
 py::object observe(Learner& learner, py::handle features, py::handle rewards) {
   const HeldRows rows = to_rows(features, "features", true);
+  const auto is_brief = [&] {
+    return fixed_cost && rows.rows.count == 1 && is_small(1, rows.rows.dim);
+  };
   if (py::isinstance<py::float_>(rewards)) {  // the usual case needs no array
     const double reward = to_double(rewards, "reward");
-    without_gil([&] { learner.observe(rows.rows, {&reward, 1}); });
+    step(is_brief, [&] { learner.observe(rows.rows, {&reward, 1}); });
   } else {
     const HeldValues values = to_values(rewards, "reward");
-    without_gil([&] { learner.observe(rows.rows, values.values); });
+    step(is_brief, [&] { learner.observe(rows.rows, values.values); });
   }
   return py::none();
 }
@@ -60,14 +66,22 @@ Doubles scores(const Learner& learner, py::handle candidates) {
   return from_values(without_gil([&] { return learner.scores(held.rows); }));
 }
 
+// Asks the policy once, and not in every step.
+template <TwoArguments<Learner> at_fixed_cost, TwoArguments<Learner> otherwise>
+py::object bind_step(const py::object& owner) {
+  return has_fixed_cost(owner.cast<const Learner&>().policy())
+             ? bind_directly<Learner, at_fixed_cost>(owner)
+             : bind_directly<Learner, otherwise>(owner);
+}
+
 void declare(py::module_& module) {
   const py::call_guard<py::gil_scoped_release> released;
   py::class_<Learner>(module, "Learner")
       .def(py::init(&create))
       .def("ask", &ask)
       .def("answer", &answer)
-      .def("bind_recommend", &bind_directly<Learner, recommend>)
-      .def("bind_observe", &bind_directly<Learner, observe>)
+      .def("bind_recommend", &bind_step<recommend<true>, recommend<false>>)
+      .def("bind_observe", &bind_step<observe<true>, observe<false>>)
       .def("scores", &scores)
       .def("mean",
            [](const Learner& l) { return from_values(without_gil([&] { return l.mean(); })); })

@@ -36,6 +36,9 @@ class Shared:
     def observe(self, option, reward, rows):
         self.learner.observe(rows[option], reward)
 
+    def observe_often(self, times, option, reward, rows):
+        self.learner.observe([rows[option]] * times, [reward] * times)
+
     def recommend(self, rows, k=1):
         return self.learner.recommend(self.shown(rows), k=k)
 
@@ -74,6 +77,10 @@ class PerArm(Shared):
 
     def observe(self, option, reward, rows):
         self.learner.observe(option, reward, self.shown(rows))
+
+    def observe_often(self, times, option, reward, rows):
+        contexts = [rows[0]] * times if self.reads_features else None
+        self.learner.observe([option] * times, [reward] * times, contexts)
 
 
 def accepts(make, *arguments, **options):

@@ -273,8 +273,9 @@ def test_four_threads_lose_no_update(name):
     learner, serial = subject(name), subject(name)
 
     def update(target):
-        for _ in range(300):
+        for _ in range(15):
             target.observe(1, 1.0, ROWS)
+            target.observe_often(19, 1, 1.0, ROWS)  # one row alone may keep the GIL
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(update, [learner] * 4))

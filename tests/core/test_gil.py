@@ -1,0 +1,99 @@
+"""Which of a learner's calls let other Python threads run."""
+
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+
+import conbandit as cb
+
+ROWS = np.random.default_rng(0).normal(size=(2000, 50))
+
+
+def lets_others_run(call):
+    """With switching all but off, a waiting thread gets the GIL only if `call` lets go of it."""
+    call()  # a first call may import or load something
+    gate, ran = threading.Lock(), []
+    gate.acquire()
+    other = threading.Thread(target=lambda: ran.append(gate.acquire()))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        gate.release()
+        for _ in range(20_000):
+            call()
+            if ran:
+                return True
+        return False
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+
+
+@pytest.mark.parametrize("name", ["linucb", "lints", "conucb"])
+def test_a_small_step_keeps_the_gil(name):
+    learner = cb.Learner(name, dim=50)
+    assert not lets_others_run(partial(learner.recommend, ROWS[:50]))
+    assert not lets_others_run(partial(learner.observe, ROWS[0], 1.0))
+
+
+@pytest.mark.parametrize(("name", "dim"), [("ucb", 0), ("thompson", 0), ("linucb", 20)])
+def test_a_small_step_among_arms_keeps_the_gil(name, dim):
+    learner = cb.ArmLearner(name, arms=10, dim=dim)
+    context = ROWS[0, :dim] if dim else None
+    assert not lets_others_run(partial(learner.recommend, context))
+    assert not lets_others_run(partial(learner.observe, 0, 1.0, context))
+
+
+def test_larger_work_lets_go():
+    learner, wide = cb.Learner("linucb", dim=50), cb.Learner("linucb", dim=200)
+    assert lets_others_run(partial(learner.recommend, ROWS))
+    assert lets_others_run(partial(learner.observe, ROWS, np.ones(len(ROWS))))
+    assert lets_others_run(partial(wide.observe, ROWS[:4].ravel(), 1.0))
+    assert lets_others_run(cb.ArmLearner("thompson", arms=5000).recommend)
+
+
+@pytest.mark.parametrize("name", ["glm-ucb", "gp-ucb", "neural-ucb"])
+def test_a_belief_that_trains_or_grows_lets_go(name):
+    assert lets_others_run(partial(cb.Learner(name, dim=50).recommend, ROWS[:50]))
+
+
+def test_a_small_step_waits_for_a_question_function_without_blocking_it():
+    inside, stepping = threading.Event(), threading.Event()
+
+    def rule(_):
+        inside.set()
+        stepping.wait()  # to return, it needs the GIL again, while it holds the learner's lock
+        return 2
+
+    policy = cb.policy("linucb", question=rule, opening=1)
+    learner = cb.Learner(policy, dim=50, terms=ROWS[:3])
+    with ThreadPoolExecutor(1) as pool:
+        asked = pool.submit(learner.ask, ROWS[:5])
+        inside.wait()
+        stepping.set()
+        learner.observe(ROWS[0], 1.0)
+        assert asked.result().index == 2
+    assert learner.observations == 1
+
+
+@pytest.mark.parametrize("arms", [False, True])
+def test_small_steps_and_long_calls_take_turns(arms):
+    many = np.tile(ROWS[0], (20_000, 1))
+    ones, zeros = np.ones(len(many)), np.zeros(len(many), dtype=int)
+
+    def train(map_over):
+        learner = cb.ArmLearner("linucb", arms=1, dim=50) if arms else cb.Learner("linucb", dim=50)
+        batch, one = (
+            ((zeros, ones, many), (0, 1.0, many[0])) if arms else ((many, ones), (many[0], 1.0))
+        )
+        calls = ([batch] + [one] * 50) * 4
+        list(map_over(lambda arguments: learner.observe(*arguments), calls))
+        return learner.to_bytes()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert train(pool.map) == train(map)
