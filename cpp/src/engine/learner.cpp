@@ -82,6 +82,7 @@ std::vector<std::size_t> Learner::recommend(const Rows& candidates, std::size_t 
   Candidates pool({candidates.data, candidates.count, dim()});
   pool.unchecked = state_->plan.prior().linear() != nullptr;
   (pool.unchecked ? check_shape : check_rows)("candidates", candidates, dim());
+  prefetch_pages(candidates.data, candidates.count * candidates.dim * sizeof(double));
   const std::scoped_lock lock(state_->mutex);
   std::vector<std::size_t> rows;
   for (const Ranked& entry : state_->agent.recommend(pool, k)) rows.push_back(entry.position);
