@@ -64,7 +64,8 @@ void observe(ArmLearner& learner, py::handle arms, py::handle rewards, py::handl
   const std::vector<std::size_t> numbers = to_arms(arms, "arm");
   const HeldRows rows = to_rows(contexts, "context", true);
   const auto is_brief = [&] {
-    return has_fixed_cost(learner.policy()) && numbers.size() == 1 && is_small(1, learner.dim());
+    return has_fixed_cost(learner.policy()) && numbers.size() == 1 && is_small(1, learner.dim()) &&
+           is_small(numbers[0], 0);  // the arms before it may be made now
   };
   // A plain number is the usual reward, and making an array of it would cost more than learning.
   if (py::isinstance<py::float_>(rewards)) {
@@ -94,7 +95,7 @@ auto pulls(const ArmLearner& learner) {
 }
 
 void declare(py::module_& module) {
-  const py::call_guard<py::gil_scoped_release> released;
+  const py::call_guard<Away> released;
   py::class_<ArmLearner>(module, "ArmLearner")
       .def(py::init(&create))
       .def("recommend", &recommend)

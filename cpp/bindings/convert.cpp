@@ -145,30 +145,31 @@ py::array_t<std::int64_t> from_positions(std::span<const std::size_t> positions)
 }
 
 std::shared_ptr<py::object> share(py::object object) {
-  return {new py::object(std::move(object)), [](py::object* held) {
-            const py::gil_scoped_acquire gil;
-            delete held;
-          }};
+  return {new py::object(std::move(object)),
+          [](py::object* held) { with_gil([&] { delete held; }); }};
 }
 
 QuestionFunction to_question_function(py::object function) {
   if (function.is_none()) return {};
   return [shared = share(std::move(function))](const QuestionContext& context) {
-    const py::gil_scoped_acquire gil;
-    const py::object row = (*shared)(
-        from_values(context.mean), from_rows(context.covariance), from_rows(context.terms),
-        from_rows(context.candidates), context.round, context.asked, context.seed,
-        py::tuple(py::cast(std::vector(context.settled.begin(), context.settled.end()))));
-    return row.is_none() ? std::optional<std::size_t>()
-                         : to_count(row, "the row that the question rule returned");
+    return with_gil([&] {
+      const py::object row = call_python(
+          *shared, from_values(context.mean), from_rows(context.covariance),
+          from_rows(context.terms), from_rows(context.candidates), context.round, context.asked,
+          context.seed,
+          py::tuple(py::cast(std::vector(context.settled.begin(), context.settled.end()))));
+      return row.is_none() ? std::optional<std::size_t>()
+                           : to_count(row, "the row that the question rule returned");
+    });
   };
 }
 
 Monitor to_monitor(py::object progress) {
   return [shared = share(std::move(progress))](std::uint64_t steps) {
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (!shared->is_none()) (*shared)(steps);
+    with_gil([&] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (!shared->is_none()) call_python(*shared, steps);
+    });
   };
 }
 

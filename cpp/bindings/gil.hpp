@@ -1,9 +1,11 @@
 // When a call into the core lets other Python threads run.
 #pragma once
 
-#include <pybind11/gil_simple.h>
+#include <pybind11/pybind11.h>
 
 #include <algorithm>
+#include <exception>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -11,26 +13,63 @@
 
 namespace conbandit::python {
 
-// Counts the calls that have let go of the GIL. The GIL guards the count.
+[[noreturn]] void sleep_until_exit();
+
+// At exit, Python before 3.14 ends a daemon thread that wants the GIL by unwinding its stack, which
+// aborts in a destructor. Such a thread sleeps instead, as it does in later versions.
+template <class Call>
+auto unless_exiting(Call call) {
+  try {
+    return call();
+  } catch (const std::exception&) {
+    throw;
+  } catch (...) {
+    sleep_until_exit();
+  }
+}
+
+// Lets go of the GIL while it lives. The core locks mutexes and may call back into Python, so it is
+// entered this way.
 class Away {
  public:
-  Away() { ++count_; }
-  ~Away() { --count_; }
+  Away();
+  ~Away();
   Away(const Away&) = delete;
   Away& operator=(const Away&) = delete;
 
   static bool anyone() { return count_ > 0; }
+  static void forget_other_threads();
 
  private:
-  static inline std::size_t count_ = 0;
+  static inline std::size_t count_ = 0;  // the GIL guards it
+  PyThreadState* thread_;
 };
 
-// The core locks mutexes and may call back into Python, so it is entered without the GIL.
 template <class Call>
 auto without_gil(Call call) {
   const Away away;
-  const pybind11::gil_scoped_release_simple release;
   return call();
+}
+
+// Takes the GIL, on any thread.
+template <class Call>
+auto with_gil(Call call) {
+  std::optional<pybind11::gil_scoped_acquire>
+      gil;  // out here, the exit's unwinding stops short of it
+  return unless_exiting([&] {
+    gil.emplace();
+    return call();
+  });
+}
+
+// Python may give up the GIL inside `function`, so the exit must not unwind past its arguments.
+template <class... Arguments>
+pybind11::object call_python(const pybind11::object& function, const Arguments&... arguments) {
+  const pybind11::tuple held = pybind11::make_tuple(arguments...);
+  PyObject* result =
+      unless_exiting([&] { return PyObject_CallObject(function.ptr(), held.ptr()); });
+  if (result == nullptr) throw pybind11::error_already_set();
+  return pybind11::reinterpret_steal<pybind11::object>(result);
 }
 
 // A step of microseconds keeps the GIL, because winning it back from a busy thread can take 5 ms.

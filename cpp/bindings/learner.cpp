@@ -24,7 +24,10 @@ Learner create(const Policy& policy, py::handle dim, py::handle terms,
 
 py::object ask(Learner& learner, py::handle candidates) {
   const HeldRows held = to_candidates(candidates);
-  const std::optional<Question> question = without_gil([&] { return learner.ask(held.rows); });
+  const auto is_brief = [&] {
+    return is_small(held.rows.count, held.rows.dim) && !learner.may_ask();
+  };
+  const std::optional<Question> question = step(is_brief, [&] { return learner.ask(held.rows); });
   if (!question) return py::none();
   return py::make_tuple(question->number, question->index, from_values(question->vector));
 }
@@ -75,7 +78,7 @@ py::object bind_step(const py::object& owner) {
 }
 
 void declare(py::module_& module) {
-  const py::call_guard<py::gil_scoped_release> released;
+  const py::call_guard<Away> released;
   py::class_<Learner>(module, "Learner")
       .def(py::init(&create))
       .def("ask", &ask)

@@ -18,37 +18,43 @@ class PythonPlayer final : public Player {
 
   std::optional<Asked> ask(const Candidates& candidates) override {
     if (terms_.count == 0) return std::nullopt;
-    const py::gil_scoped_acquire gil;
-    const py::object question = player_->attr("ask")(gather(candidates));
-    if (question.is_none()) return std::nullopt;
-    const auto [row, vector] = question.cast<std::pair<py::object, py::object>>();
-    const std::size_t term = to_count(row, "the term that ask returned");
-    check_count("the term that ask returned", term, 0, terms_.count - 1);
-    return Asked{term, vector.is_none() ? terms_.row(term) : keep(vector, "the question's vector")};
+    return with_gil([&]() -> std::optional<Asked> {
+      const py::object question = call_python(player_->attr("ask"), gather(candidates));
+      if (question.is_none()) return std::nullopt;
+      const auto [row, vector] = question.cast<std::pair<py::object, py::object>>();
+      const std::size_t term = to_count(row, "the term that ask returned");
+      check_count("the term that ask returned", term, 0, terms_.count - 1);
+      return Asked{term,
+                   vector.is_none() ? terms_.row(term) : keep(vector, "the question's vector")};
+    });
   }
 
   void answer(double value) override {
-    const py::gil_scoped_acquire gil;
-    player_->attr("answer")(value);
+    with_gil([&] { call_python(player_->attr("answer"), value); });
   }
 
   std::size_t choose(const Candidates& candidates) override {
-    const py::gil_scoped_acquire gil;
-    constexpr std::string_view name = "the row that recommend returned";
-    const std::size_t row = to_count(player_->attr("choose")(gather(candidates)), name);
-    check_count(name, row, 0, candidates.count - 1);
-    return row;
+    return with_gil([&] {
+      constexpr std::string_view name = "the row that recommend returned";
+      const std::size_t row =
+          to_count(call_python(player_->attr("choose"), gather(candidates)), name);
+      check_count(name, row, 0, candidates.count - 1);
+      return row;
+    });
   }
 
   void observe(const Observation& observation) override {
-    const py::gil_scoped_acquire gil;
-    player_->attr("observe")(from_values({observation.x, terms_.dim}), observation.reward);
+    with_gil([&] {
+      call_python(player_->attr("observe"), from_values({observation.x, terms_.dim}),
+                  observation.reward);
+    });
   }
 
   const double* estimate() override {
-    const py::gil_scoped_acquire gil;
-    const py::object mean = player_->attr("estimate")();
-    return mean.is_none() ? nullptr : keep(mean, "the policy's mean");
+    return with_gil([&] {
+      const py::object mean = call_python(player_->attr("estimate"));
+      return mean.is_none() ? nullptr : keep(mean, "the policy's mean");
+    });
   }
 
  private:
@@ -70,9 +76,11 @@ PlayerMaker python_players(py::object start, const Environment& environment) {
   const Rows terms =
       environment.terms() ? environment.terms()->rows() : Rows{nullptr, 0, environment.dim()};
   return [shared = share(std::move(start)), terms](Seed seed) {
-    const py::gil_scoped_acquire gil;
-    const py::object given = terms.count > 0 ? py::object(from_rows(terms)) : py::none();
-    return std::make_unique<PythonPlayer>((*shared)(terms.dim, given, seed.value), terms);
+    return with_gil([&] {
+      const py::object given = terms.count > 0 ? py::object(from_rows(terms)) : py::none();
+      return std::make_unique<PythonPlayer>(call_python(*shared, terms.dim, given, seed.value),
+                                            terms);
+    });
   };
 }
 

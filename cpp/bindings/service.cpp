@@ -106,8 +106,7 @@ Service create(const Model& model, const Policy& policy, py::handle seed, py::ha
                          to_count(ledger_size, "ledger_size"), repeat_items};
   if (!clock.is_none()) {
     options.clock = [shared = share(std::move(clock))] {
-      const py::gil_scoped_acquire gil;
-      return to_double((*shared)(), "the clock's time");
+      return with_gil([&] { return to_double(call_python(*shared), "the clock's time"); });
     };
   }
   return Service(model, policy, std::move(options));
@@ -227,7 +226,7 @@ void declare(py::module_& module) {
   py::class_<Request>(module, "Request").def(py::init(&make_request));
   py::class_<Service> service(module, "Service");
   service.def(py::init(&create))
-      .def("with_model", &Service::with_model, py::call_guard<py::gil_scoped_release>())
+      .def("with_model", &Service::with_model, py::call_guard<Away>())
       .def("settings", [](const Service& s) { return from_settings(s.settings()); });
   declare_calls(service);
   module.def("user_of", [](py::handle id) {

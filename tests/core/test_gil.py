@@ -1,5 +1,6 @@
 """Which of a learner's calls let other Python threads run."""
 
+import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -49,12 +50,23 @@ def test_a_small_step_among_arms_keeps_the_gil(name, dim):
     assert not lets_others_run(partial(learner.observe, 0, 1.0, context))
 
 
+def test_asking_lets_go_only_when_a_question_is_due():
+    learner = cb.Learner(cb.policy("conucb-evoi", opening=1), dim=50, terms=ROWS[:100])
+    ask = partial(learner.ask, ROWS[:50])
+    assert lets_others_run(ask)
+    while question := ask():
+        learner.answer(question, 1.0)
+    assert not lets_others_run(ask)
+
+
 def test_larger_work_lets_go():
     learner, wide = cb.Learner("linucb", dim=50), cb.Learner("linucb", dim=200)
     assert lets_others_run(partial(learner.recommend, ROWS))
     assert lets_others_run(partial(learner.observe, ROWS, np.ones(len(ROWS))))
     assert lets_others_run(partial(wide.observe, ROWS[:4].ravel(), 1.0))
-    assert lets_others_run(cb.ArmLearner("thompson", arms=5000).recommend)
+    many_arms = cb.ArmLearner("thompson", arms=5000)
+    assert lets_others_run(many_arms.recommend)
+    assert lets_others_run(partial(many_arms.observe, 4999, 1.0))
 
 
 @pytest.mark.parametrize("name", ["glm-ucb", "gp-ucb", "neural-ucb"])
@@ -79,6 +91,29 @@ def test_a_small_step_waits_for_a_question_function_without_blocking_it():
         learner.observe(ROWS[0], 1.0)
         assert asked.result().index == 2
     assert learner.observations == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_forgets_the_calls_of_threads_that_it_lacks():
+    inside, forked = threading.Event(), threading.Event()
+
+    def rule(_):
+        inside.set()
+        forked.wait()
+
+    asking = cb.Learner(cb.policy("linucb", question=rule, opening=1), dim=50, terms=ROWS[:3])
+    step = partial(cb.Learner("linucb", dim=50).recommend, ROWS[:50])
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asking.ask, ROWS[:5])
+        inside.wait()
+        if (child := os.fork()) == 0:
+            try:
+                os._exit(int(lets_others_run(step)))
+            finally:
+                os._exit(2)
+        forked.set()
+    assert os.waitpid(child, 0)[1] == 0
 
 
 @pytest.mark.parametrize("arms", [False, True])

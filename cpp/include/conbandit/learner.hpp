@@ -44,6 +44,8 @@ class Learner {
   /// Learns from a reward for each row, at any time.
   void observe(const Rows& features, std::span<const double> rewards);
 
+  /// False if `ask` is sure to return nothing in this round, whatever the candidates.
+  [[nodiscard]] bool may_ask() const;
   /// What the next `recommend` would rank by. Changes nothing.
   [[nodiscard]] std::vector<double> scores(const Rows& candidates) const;
   /// The estimate of the preference vector, for beliefs that have one.

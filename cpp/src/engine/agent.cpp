@@ -29,9 +29,13 @@ void Agent::start_round() {
   if (due_ == 0 && asking->budget.is_flat(round_, round_ + 63)) quiet_before_ = round_ + 64;
 }
 
+bool Agent::may_ask() const {
+  return is_waiting() || (asked_ < due_ && settled_.size() != plan_->terms().count());
+}
+
 const OpenQuestion* Agent::ask(const Candidates& candidates) {
-  if (open_ && question_.round == round_) return &question_;
-  if (asked_ >= due_ || settled_.size() == plan_->terms().count()) return nullptr;
+  if (!may_ask()) return nullptr;
+  if (is_waiting()) return &question_;
 
   const Seed seed = begin_question();
   const std::optional<std::size_t> term =

@@ -26,6 +26,7 @@ class Agent {
 
   // Null when no more questions are due in this round.
   const OpenQuestion* ask(const Candidates& candidates);
+  [[nodiscard]] bool may_ask() const;
   // Asks about this term, due or not. Null if it is settled. The policy must be one that asks.
   const OpenQuestion* ask_about(std::size_t term);
   // The latest question stays open, also past its round, until it is answered or another is asked.
@@ -51,6 +52,7 @@ class Agent {
   void convert_from(double reward_noise) { belief_->convert_from(reward_noise); }
 
  private:
+  [[nodiscard]] bool is_waiting() const { return open_ && question_.round == round_; }
   [[nodiscard]] Moment moment(Seed seed) const {
     const Asking* asking = plan_->asking();
     if (asking == nullptr) return {round_, observations_, seed};

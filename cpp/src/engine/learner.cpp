@@ -61,6 +61,11 @@ std::optional<Question> Learner::ask(const Rows& candidates) {
   return Question{open->number, open->term, open->vector};
 }
 
+bool Learner::may_ask() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->agent.may_ask();
+}
+
 void Learner::answer(const Question& question, std::optional<double> value) {
   const std::scoped_lock lock(state_->mutex);
   if (value) {
