@@ -29,7 +29,9 @@ function(conbandit_add_variant name kind)
 endfunction()
 
 conbandit_add_variant(baseline OBJECT)
-if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# Sanitised builds are slow to compile, so they leave out variants that would show nothing new.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64"
+   AND NOT CONBANDIT_SANITIZE STREQUAL thread)
   conbandit_add_variant(avx2 SHARED -mavx2 -mfma -mpclmul)
   if(NOT CONBANDIT_SANITIZE)
     conbandit_add_variant(avx512 SHARED

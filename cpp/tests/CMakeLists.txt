@@ -2,6 +2,9 @@
 find_package(doctest REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+if(CONBANDIT_SANITIZE STREQUAL thread)
+  set(test_sources main.cpp serving.cpp)  # the `threads` suite is there
+endif()
 add_executable(conbandit_tests ${test_sources})
 target_include_directories(conbandit_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
 target_compile_definitions(conbandit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
