@@ -31,9 +31,10 @@ Away::Away() {
 }
 
 Away::~Away() {
-  unless_exiting([&] { PyEval_RestoreThread(thread_); });
+  // Counted while they wait for the GIL, two threads would keep each other letting go of it.
   --own_calls;
   --count_;
+  unless_exiting([&] { PyEval_RestoreThread(thread_); });
 }
 
 void Away::forget_other_threads() {

@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <optional>
 #include <string>
@@ -41,7 +42,7 @@ class Away {
   static void forget_other_threads();
 
  private:
-  static inline std::size_t count_ = 0;  // the GIL guards it
+  static inline std::atomic<std::size_t> count_ = 0;  // rises only under the GIL
   PyThreadState* thread_;
 };
 

@@ -3,7 +3,9 @@
 import os
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -14,25 +16,32 @@ import conbandit as cb
 ROWS = np.random.default_rng(0).normal(size=(2000, 50))
 
 
+@contextmanager
+def no_switching():
+    """A waiting thread gets the GIL only if the running one lets go of it."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+
+
 def lets_others_run(call):
-    """With switching all but off, a waiting thread gets the GIL only if `call` lets go of it."""
     call()  # a first call may import or load something
     gate, ran = threading.Lock(), []
     gate.acquire()
     other = threading.Thread(target=lambda: ran.append(gate.acquire()))
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1000)
-    try:
+    with no_switching():
         other.start()
         gate.release()
         for _ in range(20_000):
             call()
             if ran:
-                return True
-        return False
-    finally:
-        sys.setswitchinterval(interval)
+                break
+        let_go = bool(ran)
         other.join()
+    return let_go
 
 
 @pytest.mark.parametrize("name", ["linucb", "lints", "conucb"])
@@ -91,6 +100,34 @@ def test_a_small_step_waits_for_a_question_function_without_blocking_it():
         learner.observe(ROWS[0], 1.0)
         assert asked.result().index == 2
     assert learner.observations == 1
+
+
+def test_a_call_that_only_waits_for_the_gil_does_not_make_steps_let_go():
+    # Otherwise two threads that step would keep each other letting go.
+    learner, scored, stop = cb.Learner("linucb", dim=50), [], []
+    step = partial(cb.Learner("linucb", dim=50).recommend, ROWS[:50])
+
+    def score():
+        while not stop:
+            scored.append(learner.scores(ROWS)[0])
+
+    def keeps_the_gil():
+        end = time.monotonic() + 0.02
+        while time.monotonic() < end:  # lets the other thread leave the core
+            pass
+        before = len(scored)
+        for _ in range(2000):
+            step()
+        return len(scored) == before
+
+    with no_switching(), ThreadPoolExecutor(1) as pool:
+        pool.submit(score)
+        try:
+            while not scored:
+                time.sleep(0.001)
+            assert any(keeps_the_gil() for _ in range(10))
+        finally:
+            stop.append(True)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
