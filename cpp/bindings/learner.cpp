@@ -69,22 +69,14 @@ Doubles scores(const Learner& learner, py::handle candidates) {
   return from_values(without_gil([&] { return learner.scores(held.rows); }));
 }
 
-// Asks the policy once, and not in every step.
-template <TwoArguments<Learner> at_fixed_cost, TwoArguments<Learner> otherwise>
-py::object bind_step(const py::object& owner) {
-  return has_fixed_cost(owner.cast<const Learner&>().policy())
-             ? bind_directly<Learner, at_fixed_cost>(owner)
-             : bind_directly<Learner, otherwise>(owner);
-}
-
 void declare(py::module_& module) {
   const py::call_guard<Away> released;
   py::class_<Learner>(module, "Learner")
       .def(py::init(&create))
       .def("ask", &ask)
       .def("answer", &answer)
-      .def("bind_recommend", &bind_step<recommend<true>, recommend<false>>)
-      .def("bind_observe", &bind_step<observe<true>, observe<false>>)
+      .def("bind_recommend", &bind_step<Learner, recommend<true>, recommend<false>>)
+      .def("bind_observe", &bind_step<Learner, observe<true>, observe<false>>)
       .def("scores", &scores)
       .def("mean",
            [](const Learner& l) { return from_values(without_gil([&] { return l.mean(); })); })

@@ -66,17 +66,12 @@ class Learner:
 
 class ArmLearner:
     def __init__(self, policy: Policy, arms: int, dim: int, seed: int, /) -> None: ...
-    def recommend(
+    def bind_recommend(
         self,
-        context: ArrayLike | None,
-        k: int,
-        candidates: ArrayLike | None,
-        exclude: ArrayLike | None,
-        /,
-    ) -> NDArray[np.int64]: ...
-    def observe(
-        self, arms: ArrayLike, rewards: ArrayLike, contexts: ArrayLike | None, /
-    ) -> None: ...
+    ) -> Callable[
+        [ArrayLike | None, int, ArrayLike | None, ArrayLike | None], NDArray[np.int64]
+    ]: ...
+    def bind_observe(self) -> Callable[[ArrayLike, ArrayLike, ArrayLike | None], None]: ...
     def scores(
         self, context: ArrayLike | None, candidates: ArrayLike | None, exclude: ArrayLike | None, /
     ) -> _Floats: ...
