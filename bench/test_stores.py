@@ -148,19 +148,24 @@ def test_32_threads_share_their_syncs_on_sqlite(table, tmp_path, added_ms):
 
 
 @pytest.mark.parametrize("events", [10, 10_000])
-@pytest.mark.parametrize("kind", ["SQLite", "SQLite, `synchronous` normal", "Redis"])
-def test_against_an_earlier_build(table, tmp_path, kind, events):
+@pytest.mark.parametrize(
+    "kind",
+    ["SQLite", "SQLite, `synchronous` normal", "Redis", "SQLite, fitted", "Redis, fitted"],
+)
+def test_against_an_earlier_build(table, real_data, tmp_path, kind, events):
+    """For the fitted rows, each build fits its own model to MovieLens."""
     earlier = os.environ.get("CONBANDIT_BENCH_EARLIER")
     if not earlier:
         pytest.skip("CONBANDIT_BENCH_EARLIER names no earlier build to compare the stores with")
+    ratings = str(real_data("ml-latest-small")) if "fitted" in kind else None
     with ExitStack() as stack:
         works = []
         for name, package in (("ours", None), ("earlier", earlier)):
-            if kind == "Redis":
+            if "Redis" in kind:
                 store = stack.enter_context(closing(RedisServer(tmp_path / name))).url, None
             else:
                 store = str(tmp_path / name), "normal" if "normal" in kind else "full"
-            step = stack.enter_context(server_of_turns(*store, events, package=package))
+            step = stack.enter_context(server_of_turns(*store, events, ratings, package=package))
             works.append(Work(step, PAIRS, step))
         ours, other = table.time(*works, repeats=REPEATS)
     processor = np.median(np.divide(ours.results, other.results))

@@ -26,7 +26,7 @@ def serve(rec, batch):
     for user, candidates in batch:
         start = time.perf_counter()
         offer = rec.recommend(user, candidates=candidates)
-        counted = rec.reward(offer.id, offer.items[0], candidates[0] % 2)
+        counted = rec.reward(offer.id, offer.items[0], int(candidates[0]) % 2)
         seconds.append(time.perf_counter() - start)
         assert counted
     return seconds

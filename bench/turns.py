@@ -8,19 +8,20 @@ import os
 import sys
 import time
 from contextlib import contextmanager
+from itertools import cycle
 from subprocess import PIPE, Popen
 
 import conbandit as cb
-from traffic import random_model, requests, serve
+from traffic import ITEMS, random_model, requests, serve
 
 PAIRS = 50
 
 
 @contextmanager
-def server_of_turns(url, synchronous, events, *, package=None):
+def server_of_turns(url, synchronous, events, ratings=None, *, package=None):
     """Yield a function that, call by call, readies a turn or runs it and returns processor time."""
     environment = {**os.environ, **({"PYTHONPATH": package} if package else {})}
-    command = [sys.executable, __file__, json.dumps([url, synchronous, events])]
+    command = [sys.executable, __file__, json.dumps([url, synchronous, events, ratings])]
     with Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment) as process:
 
         def step(_):
@@ -41,8 +42,13 @@ def copy_users(source, target, users):
             target.update(user, lambda _, user=user: source.get(user))
 
 
-def main(url, synchronous, events):
-    model = random_model()
+def main(url, synchronous, events, ratings):
+    model = cb.fit(ratings) if ratings else random_model()
+    ids = model.catalog.item_ids or range(ITEMS)
+
+    def drawn(count, seed):
+        return [[ids[row % len(ids)] for row in rows] for _, rows in requests(1, count, seed)]
+
     store = cb.stores.SQLiteStore(url, synchronous=synchronous) if synchronous else url
     rec, memory = cb.Recommender(model, store=store), cb.Recommender(model)
     # A short history is used once, since a pair makes it longer.
@@ -50,10 +56,9 @@ def main(url, synchronous, events):
     for turn, _ in enumerate(sys.stdin):
         users = [f"{turn}-{n}" for n in range(PAIRS)] if is_short else ["a", "b"]
         if is_short or turn == 0:
-            past = requests(1, len(users) * events // 2, seed=1000)
-            serve(memory, [(users[n % len(users)], items) for n, (_, items) in enumerate(past)])
+            serve(memory, zip(cycle(users), drawn(len(users) * events // 2, seed=1000)))
             copy_users(memory.store, rec.store, users)
-        batch = [(users[n % len(users)], r[1]) for n, r in enumerate(requests(1, PAIRS, turn))]
+        batch = list(zip(cycle(users), drawn(PAIRS, turn)))
         print(0, flush=True)
         sys.stdin.readline()
         start = time.process_time()

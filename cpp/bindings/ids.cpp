@@ -56,12 +56,14 @@ std::string to_id(py::handle value, std::string_view name) {
 }
 
 std::vector<std::string> to_ids(py::handle values, std::string_view name) {
-  if (py::isinstance<py::str>(values) || py::isinstance<py::bytes>(values) ||
-      !py::isinstance<py::iterable>(values)) {
+  // The tests for other kinds take as long as fifty ids.
+  const bool is_plain = PyList_CheckExact(values.ptr()) || PyTuple_CheckExact(values.ptr());
+  if (!is_plain && (py::isinstance<py::str>(values) || py::isinstance<py::bytes>(values) ||
+                    !py::isinstance<py::iterable>(values))) {
     refuse(name, " must be a list of ids; put a single id in a list");
   }
   // Going through one of these would give the names of its columns, or the columns themselves.
-  if (py::hasattr(values, "columns")) {
+  if (!is_plain && py::hasattr(values, "columns")) {
     refuse(name, " must be a list of ids, not a table; pass the table's column of ids");
   }
   const auto check_size = [&](std::size_t size) {
@@ -72,7 +74,7 @@ std::vector<std::string> to_ids(py::handle values, std::string_view name) {
   std::vector<std::string> ids;
   ids.reserve(expected);
   // NumPy would make an object of each number. A masked array has gaps, so it is refused below.
-  if (py::isinstance<py::array_t<std::int64_t>>(values) && !py::hasattr(values, "mask")) {
+  if (!is_plain && py::isinstance<py::array_t<std::int64_t>>(values) && !py::hasattr(values, "mask")) {
     if (const auto array = values.cast<py::array_t<std::int64_t>>(); array.ndim() == 1) {
       const auto numbers = array.unchecked<1>();
       for (py::ssize_t i = 0; i < numbers.size(); ++i) ids.push_back(digits_of(numbers(i)));

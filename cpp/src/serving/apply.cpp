@@ -50,6 +50,7 @@ class Applier {
   }
   std::vector<std::uint32_t> rows_of(std::span<const std::string> items);
 
+  void show(std::span<const std::string> items, std::uint32_t ignored);
   void learn(const Evidence& evidence);
   void learn_first(const Evidence& answer);
   void replace(const Evidence& earlier, const std::optional<Evidence>& later,
@@ -77,8 +78,8 @@ class Applier {
   void unmark(std::uint32_t term) {
     if (state_.screened.terms.contains(term)) state_.screened.terms[term] = Mark::shown;
   }
-  void put(RecordList& list, Record record) const {
-    list.put(std::move(record), service_.options.ledger_size);
+  void put(RecordList& list, const Record& record) const {
+    list.put(record, service_.options.ledger_size);
   }
   void put_offer(const Record& record, const OfferDetails& details, bool closes);
   void remember_event_id() {
@@ -98,6 +99,11 @@ std::vector<std::uint32_t> Applier::rows_of(std::span<const std::string> items) 
     if (const auto row = row_of(item)) rows.push_back(*row);
   }
   return rows;
+}
+
+void Applier::show(std::span<const std::string> items, std::uint32_t ignored) {
+  const std::vector<std::uint32_t> rows = rows_of(items);
+  if (service_.needs_shown_items()) state_.shown.add(rows, event_.time, ignored);
 }
 
 void Applier::learn(const Evidence& evidence) {
@@ -301,7 +307,7 @@ void Applier::offer() {
     if (OfferedItem* item = details.find(id)) item->outcome = Outcome::in_snapshot;
   }
   put_offer({event_.id, event_.request_id, event_.time}, details, false);
-  state_.shown.add(rows_of(event_.items), event_.time);
+  show(event_.items, 0);
   ++state_.offers;
   state_.asked = 0;
   state_.opening_mean.clear();
@@ -351,6 +357,7 @@ void Applier::close() {
     ++state_.observations;
     if (const auto row = row_of(id)) {
       learn({Evidence::Kind::ignored, *row, 0});
+      if (!service_.needs_shown_items()) continue;
       state_.shown.count_ignored(*row, record != nullptr ? record->time : event_.time);
     }
   }
@@ -410,7 +417,7 @@ void Applier::summary() {
   take_unpicked(false);
   attributes();
   take_counts();
-  state_.shown.add(rows_of(event_.ignored), event_.time, 1);
+  show(event_.ignored, 1);
 }
 
 void Applier::snapshot() {
@@ -423,7 +430,7 @@ void Applier::snapshot() {
   rows_of(event_.items);  // another model may have more of them
   take_answers(false);
   take_counts();
-  state_.shown.add(rows_of(event_.ignored), event_.time);
+  show(event_.ignored, 0);
 }
 
 void Applier::attributes() {

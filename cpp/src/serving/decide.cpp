@@ -64,7 +64,7 @@ std::optional<QuestionChoice> decide_question(const ServiceContents& service, co
                              : waiting_question(service, user);
   if (open != nullptr && !open->finished) {
     const bool stands = open->time >= now - service.options.lifetime;
-    return QuestionChoice{*catalog.term_row(open->name), stands ? open->id : ""};
+    return QuestionChoice{*catalog.term_row(open->name), std::string(stands ? open->id : "")};
   }
   if (named) return QuestionChoice{*named};
   if (!is_question_due(settings->budget, user)) return std::nullopt;

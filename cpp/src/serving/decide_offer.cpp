@@ -13,11 +13,10 @@ namespace {
 // page, longest at rest first.
 std::vector<std::uint32_t> leave_out_repeats(const ServiceContents& service, const UserState& user,
                                              double now, RowMask& allowed) {
-  const std::optional<bool> repeats = service.options.repeat_items;
   std::vector<std::uint32_t> resting;
-  if (repeats.value_or(!service.catalog().data.fitted)) return resting;
+  if (service.repeats_items()) return resting;
   for (const Rating& rating : user.ratings.all()) allowed.erase(rating.item);
-  const bool is_strict = repeats.has_value();  // the caller said no to all repeats
+  const bool is_strict = service.options.repeat_items.has_value();  // the caller said no to all repeats
   for (const ShownItem& shown : user.shown.all()) {
     const bool rests = is_strict || shown.time > now - service.options.rest;
     if (rests && allowed.erase(shown.item) && !is_strict) resting.push_back(shown.item);

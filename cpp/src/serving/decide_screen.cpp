@@ -93,7 +93,7 @@ Chooser::Chooser(const ServiceContents& service, const UserState& user)
       outlook_{mean_.size(), user.belief->covariance(user)} {
   Selection selection{catalog_.items.on_offer()};
   std::size_t barred = user.screened.items.size();  // as options, though they may be offered
-  if (service.options.repeat_items.value_or(!catalog_.data.fitted)) {
+  if (service.repeats_items()) {
     barred += user.ratings.all().size();
   } else {
     for (const Rating& rating : user.ratings.all()) selection.allowed.erase(rating.item);
@@ -274,7 +274,7 @@ std::optional<Screen> open_screen(const ServiceContents& service, const UserStat
     if (matches && request.kind.value_or(details.kind) == details.kind &&
         rows.size() == details.options.size() &&
         records[i].time >= now - service.options.lifetime) {
-      return Screen{records[i].id, details.kind, std::move(details.options), details.value};
+      return Screen{std::string(records[i].id), details.kind, std::move(details.options), details.value};
     }
   }
   return std::nullopt;

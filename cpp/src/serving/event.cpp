@@ -113,8 +113,9 @@ Event Event::from_json(std::string_view line) {
   while (reader.skip(",")) {
     const std::string_view key = reader.key();
     const bool found = find_field(event, [&](std::string_view name, auto& field) {
-      if (name == key) reader.get(field);
-      return name == key;
+      if (name.size() != key.size() || name.front() != key.front() || name != key) return false;
+      reader.get(field);
+      return true;
     });
     if (!found) refuse_unknown("field", key);
   }

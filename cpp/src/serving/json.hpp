@@ -58,11 +58,17 @@ class JsonReader {
 
   // Passes over this text, if it comes next.
   bool skip(std::string_view text) {
-    if (!rest_.starts_with(text)) return false;
+    // Unlike `starts_with`, this stays inline, and a text is mostly one letter.
+    if (text.size() > rest_.size()) return false;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      if (rest_[i] != text[i]) return false;
+    }
     rest_.remove_prefix(text.size());
     return true;
   }
-  void expect(std::string_view text) { require(skip(text)); }
+  void expect(std::string_view text) {
+    if (!skip(text)) require(false);
+  }
   void finish() const { require(rest_.empty()); }
   std::string_view key();
 

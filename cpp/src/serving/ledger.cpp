@@ -11,10 +11,21 @@ constexpr std::string_view format_name = "user state";
 using Record = RecordList::Record;
 
 template <class Records>
-auto find_last(Records& records, std::string Record::* field, std::string_view wanted) {
-  const auto found = std::find_if(records.rbegin(), records.rend(),
-                                  [&](const Record& record) { return record.*field == wanted; });
+auto find_last(Records& records, std::string_view Record::* field, std::string_view wanted) {
+  const auto found = std::find_if(records.rbegin(), records.rend(), [&](const Record& record) {
+    // Ids are random and equally long, so one letter tells most apart.
+    const std::string_view own = record.*field;
+    return own.size() == wanted.size() && (own.empty() || own.back() == wanted.back()) &&
+           own == wanted;
+  });
   return found != records.rend() ? std::prev(found.base()) : records.end();
+}
+
+RecordList::Entry get_entry(Reader& reader) {
+  const std::string_view start = reader.unread();
+  const Record record{view_bytes(reader), view_bytes(reader), reader.get<double>(),
+                      reader.get_flag(), view_bytes(reader)};
+  return {record, start.substr(0, start.size() - reader.unread().size()), nullptr};
 }
 
 void put_numbers(Writer& writer, const std::vector<double>& numbers) {
@@ -40,17 +51,28 @@ const Record* RecordList::find_named(std::string_view name) const {
   return found != records_.end() ? &*found : nullptr;
 }
 
-void RecordList::put(Record record, std::size_t size) {
-  const bool finished = record.finished;
-  if (const auto known = find_last(records_, &Record::id, record.id); known != records_.end()) {
+void RecordList::put(const Record& record, std::size_t size) {
+  Writer writer;
+  put_bytes(writer, record.id);
+  put_bytes(writer, record.name);
+  writer.put(record.time);
+  writer.put(record.finished);
+  put_bytes(writer, record.details);
+  auto packed = std::make_shared<const std::string>(writer.written());
+  Reader reader(format_name, *packed);
+  Entry entry = get_entry(reader);
+  entry.owner = std::move(packed);
+
+  const bool finished = entry.finished;
+  if (const auto known = find_last(records_, &Record::id, entry.id); known != records_.end()) {
     if (known->finished == finished) {
-      *known = std::move(record);
+      *known = std::move(entry);
       return;
     }
     finished_ -= known->finished ? 1 : 0;
     records_.erase(known);
   }
-  records_.push_back(std::move(record));
+  records_.push_back(std::move(entry));
   finished_ += finished ? 1 : 0;
   while ((finished ? finished_ : records_.size() - finished_) > size) {
     records_.erase(std::ranges::find(records_, finished, &Record::finished));
@@ -60,23 +82,22 @@ void RecordList::put(Record record, std::size_t size) {
 
 void RecordList::save(Writer& writer) const {
   put_varint(writer, records_.size());
-  for (const Record& record : records_) {
-    put_bytes(writer, record.id);
-    put_bytes(writer, record.name);
-    writer.put(record.time);
-    writer.put(record.finished);
-    put_bytes(writer, record.details);
-  }
+  for (const Entry& entry : records_) writer.put_values(entry.packed);
 }
 
 RecordList RecordList::load(Reader& reader, std::optional<IdKind> kind) {
   RecordList list;
-  for (std::size_t left = get_small_count(reader); left > 0; --left) {
-    list.records_.push_back({get_id(reader), get_id(reader), reader.get<double>(),
-                             reader.get_flag(), get_bytes(reader)});
-    reader.require(!kind || is_key(list.records_.back().id, *kind), "an id is of no known form");
-    list.finished_ += list.records_.back().finished ? 1 : 0;
+  const std::size_t count = get_small_count(reader);
+  if (count == 0) return list;
+  list.loaded_ = std::make_shared<const std::string>(reader.unread());
+  Reader records(format_name, *list.loaded_);
+  for (std::size_t left = count; left > 0; --left) {
+    const Entry& entry = list.records_.emplace_back(get_entry(records));
+    reader.require(kind ? is_key(entry.id, *kind) : is_utf8(entry.id), "an id is of no known form");
+    reader.require(is_utf8(entry.name), "an id is not UTF-8");
+    list.finished_ += entry.finished ? 1 : 0;
   }
+  reader.take(reader.unread().size() - records.unread().size());
   return list;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,28 +17,34 @@ namespace conbandit {
 // the clock, so that one machine with the wrong time can destroy nothing.
 class RecordList {
  public:
+  // A call needs one record of hundreds, so all stay packed, and these are views of their bytes.
   struct Record {
-    std::string id;
-    std::string name{};  // an offer's request id, or a question's term
+    std::string_view id;
+    std::string_view name{};  // an offer's request id, or a question's term
     double time = 0;
     bool finished = false;
-    std::string details{};  // left packed, since a call needs those of one record at most
+    std::string_view details{};
+  };
+  struct Entry : Record {
+    std::string_view packed;
+    std::shared_ptr<const std::string> owner;  // of those bytes, unless they were loaded
   };
 
-  [[nodiscard]] const std::deque<Record>& records() const { return records_; }
+  [[nodiscard]] const std::deque<Entry>& records() const { return records_; }
   // The latest record with this id or name, or null. Any change to the list ends its use.
   [[nodiscard]] const Record* find(std::string_view id) const;
   [[nodiscard]] const Record* find_named(std::string_view name) const;
 
   // Takes the place of any record with its id. `size` open and `size` finished ones are kept.
-  void put(Record record, std::size_t size);
+  void put(const Record& record, std::size_t size);
 
   void save(Writer& writer) const;
   // With a kind, each id must be one of that kind.
   static RecordList load(Reader& reader, std::optional<IdKind> kind = {});
 
  private:
-  std::deque<Record> records_;
+  std::deque<Entry> records_;
+  std::shared_ptr<const std::string> loaded_;
   std::size_t finished_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // Small encodings. A user's state is read and written on every call, so its size is its cost.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,20 +11,28 @@
 
 namespace conbandit {
 
+inline constexpr std::size_t longest_varint = 10;
+
 // Seven bits a byte, lowest first. The top bit says that more follow.
 inline void put_varint(Writer& writer, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7U) writer.put(static_cast<std::uint8_t>(number | 0x80U));
-  writer.put(static_cast<std::uint8_t>(number));
+  writer.put_at_most(longest_varint, [number](char* out) mutable {
+    for (; number >= 0x80; number >>= 7U) *out++ = static_cast<char>(number | 0x80U);
+    *out++ = static_cast<char>(number);
+    return out;
+  });
 }
 
 inline std::uint64_t get_varint(Reader& reader) {
+  const std::string_view bytes = reader.unread();
   std::uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
-    const auto byte = reader.get<std::uint8_t>();
-    number |= std::uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return number;
+  for (std::size_t i = 0; i < std::min(bytes.size(), longest_varint); ++i) {
+    const auto byte = static_cast<unsigned char>(bytes[i]);
+    number |= std::uint64_t{byte & 0x7FU} << (7 * i);
+    if (byte >= 0x80) continue;
+    reader.take(i + 1);
+    return number;
   }
-  reader.refuse_damaged("a number is too long");
+  reader.refuse_damaged(bytes.size() < longest_varint ? "it is truncated" : "a number is too long");
 }
 
 // A count of things that each take at least a byte of what follows.
@@ -38,10 +47,12 @@ inline void put_bytes(Writer& writer, std::string_view bytes) {
   writer.put_values(bytes);
 }
 
+inline std::string_view view_bytes(Reader& reader) {
+  return reader.take(get_small_count(reader));
+}
+
 inline std::string get_bytes(Reader& reader) {
-  std::string bytes(get_small_count(reader), '\0');
-  reader.get_values(std::span(bytes));
-  return bytes;
+  return std::string(view_bytes(reader));
 }
 
 inline std::string get_id(Reader& reader) {

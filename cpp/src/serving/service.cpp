@@ -25,9 +25,11 @@ Settings serving_defaults(const ModelData& model) {
   return defaults;
 }
 
-std::uint64_t checksum_of_learning(const Plan& plan, bool by_tastes) {
-  if (by_tastes) return chain(0, "tastes");  // whose settings act only when it is read
+std::uint64_t checksum_of_learning(const ServiceContents& service) {
+  if (service.taste_settings) return chain(0, "tastes");  // whose settings act only when it is read
+  const Plan& plan = service.plan;
   Writer writer;
+  if (!service.needs_shown_items()) writer.put_text("no shown items");
   put_settings(writer, plan.belief_settings());
   if (plan.terms().count() > 0) writer.put(plan.answer_noise(0));
   return chain(0, writer.written());
@@ -57,7 +59,7 @@ ServiceContents::ServiceContents(Model model, const Policy& policy, ServiceOptio
       options(std::move(options)),
       plan(policy, catalog().data.dim, catalog().terms, serving_defaults(catalog().data)),
       taste_settings(TasteSettings::of(catalog().data, policy, plan.settings())),
-      belief_settings(checksum_of_learning(plan, taste_settings.has_value())) {
+      belief_settings(checksum_of_learning(*this)) {
   check_options(this->options);
   if (plan.initial_belief().by_arm()) {
     refuse("policy ", quote(policy.name()), " keeps one model per arm; serving needs a policy ",

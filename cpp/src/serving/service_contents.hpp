@@ -16,6 +16,11 @@ struct ServiceContents {
   [[nodiscard]] Seed seed_of(std::string_view user) const;
   // Whether a state that was made under this provenance is what a replay would give here.
   [[nodiscard]] bool is_current(const Provenance& state) const;
+  [[nodiscard]] bool repeats_items() const {
+    return options.repeat_items.value_or(!catalog().data.fitted);
+  }
+  // They can be half of a state, so they are kept only where they rest or count as evidence.
+  [[nodiscard]] bool needs_shown_items() const { return taste_settings || !repeats_items(); }
 
   // Refuses rewards that this model or belief cannot take.
   void check_rewards(std::span<const double> rewards) const;

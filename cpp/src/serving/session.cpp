@@ -187,7 +187,7 @@ Offer Session::recommend(const Request& request) {
     const Record* first = contents_->state().ledger.offers.find_named(request.request_id);
     if (is_live(*contents_, first, now)) {
       const OfferDetails details = OfferDetails::unpack(first->details);
-      Offer offer{first->id,
+      Offer offer{std::string(first->id),
                   {},
                   details.scores,
                   details.expected,

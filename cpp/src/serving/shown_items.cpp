@@ -15,15 +15,17 @@ constexpr std::uint64_t time_follows = 2;
 }  // namespace
 
 ShownItem* ShownItems::find(std::uint32_t item) {
+  if (holds_.empty()) {
+    for (const ShownItem& shown : all()) hold(shown.item);
+  }
   if (item >= holds_.size() || !holds_[item]) return nullptr;
   return &*std::find_if(items_.rbegin(), items_.rend(),
                         [&](auto& one) { return one.item == item; });
 }
 
-void ShownItems::append(const ShownItem& shown) {
-  if (shown.item >= holds_.size()) holds_.resize(2 * std::size_t{shown.item} + 1);
-  holds_[shown.item] = true;
-  items_.push_back(shown);
+void ShownItems::hold(std::uint32_t item) {
+  if (item >= holds_.size()) holds_.resize(2 * std::size_t{item} + 1);
+  holds_[item] = true;
 }
 
 void ShownItems::remove(const ShownItem* shown) {
@@ -38,7 +40,8 @@ void ShownItems::add(std::span<const std::uint32_t> items, double time, std::uin
       shown.ignored += old->ignored;
       remove(old);
     }
-    append(shown);
+    hold(item);
+    items_.push_back(shown);
   }
   while (all().size() > limits::remembered_items) holds_[items_[dropped_++].item] = false;
   if (dropped_ < limits::remembered_items) return;
@@ -81,6 +84,7 @@ void ShownItems::save(Writer& writer) const {
 ShownItems ShownItems::load(Reader& reader, std::size_t items) {
   ShownItems list;
   const std::size_t count = get_small_count(reader);
+  reader.require(count <= limits::remembered_items, "it has too many offered items");
   list.items_.reserve(count + 32);
   ShownItem last{};
   while (list.items_.size() < count) {
@@ -89,7 +93,7 @@ ShownItems ShownItems::load(Reader& reader, std::size_t items) {
     last.item = static_cast<std::uint32_t>(bits / 4);
     if ((bits & count_follows) != 0) last.ignored = static_cast<std::uint32_t>(get_varint(reader));
     if ((bits & time_follows) != 0) last.time = reader.get<double>();
-    list.append(last);
+    list.items_.push_back(last);
   }
   return list;
 }

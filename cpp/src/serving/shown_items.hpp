@@ -36,12 +36,12 @@ class ShownItems {
  private:
   // Searches from the end, where the items of open offers are.
   ShownItem* find(std::uint32_t item);
-  void append(const ShownItem& shown);
+  void hold(std::uint32_t item);
   void remove(const ShownItem* shown);
 
   std::vector<ShownItem> items_;
   std::size_t dropped_ = 0;  // from its front, which is cut off only now and then
-  std::vector<bool> holds_;  // by item's row
+  std::vector<bool> holds_;  // by item's row; made by the first search
 };
 
 }  // namespace conbandit

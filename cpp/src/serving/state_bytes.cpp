@@ -14,7 +14,7 @@ Ledger load_ledger(Reader& reader) {
 
 std::string save_state(const UserState& state) {
   Writer writer(state_format);
-  writer.reserve(16 * 1024);
+  writer.reserve(8 * 1024);
   const Provenance& from = state.provenance;
   writer.put_text(from.user);
   writer.put_text(from.model);
@@ -98,7 +98,7 @@ std::vector<std::string> ids_in(std::string_view state) try {
   const Ledger ledger = load_ledger(reader);
   std::vector<std::string> ids;
   for (const RecordList* list : {&ledger.offers, &ledger.questions, &ledger.screens}) {
-    for (const RecordList::Record& record : list->records()) ids.push_back(record.id);
+    for (const RecordList::Record& record : list->records()) ids.emplace_back(record.id);
   }
   return ids;
 } catch (const std::invalid_argument&) {

@@ -53,6 +53,14 @@ class Writer {
     put_values(values);
   }
 
+  // `fill` takes where to write, and returns where it stopped.
+  template <class Fill>
+  void put_at_most(std::size_t size, Fill fill) {
+    if (size > bytes_.size() - size_) grow(size);
+    char* start = bytes_.data();
+    size_ = static_cast<std::size_t>(fill(start + size_) - start);
+  }
+
   void put_zeros(std::size_t count);
   void put_text(std::string_view text) { put_list(text); }
   void put_texts(std::span<const std::string> texts);

@@ -20,7 +20,7 @@ from conbandit.serving.stores.base import (
 )
 from conbandit.serving.stores.sqlite_file import SQLiteFile
 from conbandit.serving.stores.sqlite_group import WriteGroups
-from conbandit.serving.stores.sqlite_layout import ADD_USER, Run, hash_of, spare_after
+from conbandit.serving.stores.sqlite_layout import ADD_USER, Run, hash_of, in_room
 from conbandit.serving.stores.waiting import checked_timeout
 
 USERS_PER_PAGE = 1000
@@ -29,8 +29,8 @@ HISTORY = f"""(SELECT CAST(group_concat(event, char({ord(SEPARATOR)})) AS BLOB) 
     WHERE key BETWEEN number << 32 AND (number << 32) + 0xffffffff ORDER BY key))"""
 # By whether they take in the history.
 COLUMNS = {
-    False: "number, token, events, state, NULL",
-    True: f"number, token, events, state, {HISTORY}",
+    False: "number, token, events, size, state, NULL",
+    True: f"number, token, events, size, state, {HISTORY}",
 }
 ONE_USER = "FROM states WHERE hash = ? AND user = ?"
 READ = {history: f"SELECT {columns} {ONE_USER}" for history, columns in COLUMNS.items()}
@@ -40,8 +40,7 @@ READ_MANY = {
 }
 IDS = f"SELECT id FROM owners WHERE number = (SELECT number {ONE_USER})"
 # This changes nothing if another writer got in first.
-REPLACE = """UPDATE states SET token = ?, events = ?, state = ?, spare = zeroblob(?)
-             WHERE number = ? AND token = ?"""
+REPLACE = "UPDATE states SET token = ?, events = ?, size = ?, state = ? WHERE number = ? AND token = ?"
 
 
 class _Seen(NamedTuple):
@@ -51,6 +50,7 @@ class _Seen(NamedTuple):
     number: int | None = None
     token: bytes = b""
     events: int = 0
+    room: int = 0
 
 
 class SQLiteStore(Store):
@@ -141,8 +141,8 @@ class SQLiteStore(Store):
 
     def delete(self, user: str, *, if_state: bytes | None = None) -> bool:
         def remove() -> bool:
-            for number, _, _, state, _ in self._file.run(READ[False], _key_of(user)):
-                if if_state in (None, state):
+            for number, _, _, size, state, _ in self._file.run(READ[False], _key_of(user)):
+                if if_state is None or if_state == state[:size]:
                     self._file.run("DELETE FROM states WHERE number = ?", (number,))
                     self._clear(number)
                     return True
@@ -183,10 +183,11 @@ class SQLiteStore(Store):
     def _seen(self, user: str, row: Sequence[Any] | None, history: bool) -> _Seen:
         if row is None:
             return _Seen(Stored(None, [] if history else None))
-        number, token, count, state, joined = row
-        if not isinstance(state, bytes):
+        number, token, count, size, state, joined = row
+        if not isinstance(state, bytes) or not isinstance(size, int):
             raise FormatError(f"the state of user {user!r} in {self._file.path} is damaged")
-        return _Seen(Stored(state, split_events(joined) if history else None), number, token, count)
+        stored = Stored(state[:size], split_events(joined) if history else None)
+        return _Seen(stored, number, token, count, len(state))
 
     def _redo(self, user: str, change: Change, history: bool) -> None:
         latest = self._see(user, history, self._file.run)
@@ -198,7 +199,7 @@ class SQLiteStore(Store):
             return True
         file, number = self._file, seen.number
         first = 0 if commit.replaces else seen.events
-        row = os.urandom(8), first + len(commit.events), commit.state, spare_after(commit.state)
+        row = os.urandom(8), first + len(commit.events), *in_room(commit.state, seen.room)
         if number is None:
             key = _key_of(user)
             if file.run(f"SELECT number {ONE_USER}", key):

@@ -16,6 +16,7 @@ Run = Callable[..., Sequence[Any]]
 APPLICATION_ID = int.from_bytes(b"cbnd", "big")
 VERSION = 2
 USERS_PER_STEP = 200
+SPARE_BYTES = 768
 
 # SQLite moves rows between pages and leaves copies behind, which even `secure_delete` misses. It
 # never moves the part of a row that overflows its page, and wipes that when it is freed. So a page
@@ -29,8 +30,8 @@ SCHEMA = (
     user BLOB NOT NULL,
     token BLOB NOT NULL,
     events INTEGER NOT NULL,
-    state BLOB NOT NULL,
-    spare BLOB NOT NULL
+    size INTEGER NOT NULL,
+    state BLOB NOT NULL
 )""",
     "CREATE INDEX states_by_hash ON states (hash)",
     "CREATE TABLE history (key INTEGER PRIMARY KEY, event TEXT NOT NULL)",
@@ -74,18 +75,23 @@ GROUP BY user, position, entry.key""",
 IDENTIFY = """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master),
                      EXISTS (SELECT * FROM sqlite_master WHERE name = 'version_1')
               FROM pragma_application_id, pragma_user_version"""
-ADD_USER = """INSERT INTO states (hash, padding, user, token, events, state, spare)
-              VALUES (?, zeroblob((SELECT * FROM pragma_page_size)), ?, ?, ?, ?, zeroblob(?))
-              """
+ADD_USER = """INSERT INTO states (hash, padding, user, token, events, size, state)
+              VALUES (?, zeroblob((SELECT * FROM pragma_page_size)), ?, ?, ?, ?, ?)"""
 
 
 def hash_of(user: bytes) -> int:
     return int.from_bytes(hashlib.blake2b(user, digest_size=4).digest(), "big", signed=True)
 
 
-def spare_after(state: bytes) -> int:
-    """A row that keeps its size is written in place, and only where it has changed."""
-    return -len(state) % 1024
+def in_room(state: bytes, room: int = 0) -> tuple[int, bytes]:
+    """Return a state's size, and the state with zeros that fill its room, or a new room.
+
+    A row whose columns keep their lengths is written in place, and only where it has changed.
+    """
+    size = len(state)
+    if not size <= room <= size + 2 * SPARE_BYTES:
+        room = size + SPARE_BYTES
+    return size, state.ljust(room, b"\0")
 
 
 def is_current(run: Run, path: Path) -> bool:
@@ -124,8 +130,8 @@ def _move_some_users(run: Run, path: Path) -> None:
         if not isinstance(user, bytes):
             raise FormatError(f"{path} is damaged: the id in row {row} of version_1 is no blob")
         # A damaged state moves as it is, and is refused when its own user is read.
-        spare = spare_after(state) if isinstance(state, bytes) else 0
-        run(ADD_USER, (hash_of(user), user, os.urandom(8), 0, state, spare))
+        kept = in_room(state) if isinstance(state, bytes) else (0, state)
+        run(ADD_USER, (hash_of(user), user, os.urandom(8), 0, *kept))
     if rows:
         run("DELETE FROM version_1 WHERE rowid <= ?", (rows[-1][0],))
     else:
