@@ -335,6 +335,7 @@ void Applier::reward() {
     const Rating rated = rating(*row, value);
     tell_belief(rated);
     state_.ratings.put_one(rated);
+    state_.shown.note_rated(*row);
   }
   state_.observations += corrects ? 0 : 1;
   if (item == nullptr) return;

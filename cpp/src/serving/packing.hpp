@@ -22,7 +22,7 @@ inline void put_varint(Writer& writer, std::uint64_t number) {
   });
 }
 
-inline std::uint64_t get_varint(Reader& reader) {
+[[gnu::always_inline]] inline std::uint64_t get_varint(Reader& reader) {
   const std::string_view bytes = reader.unread();
   std::uint64_t number = 0;
   for (std::size_t i = 0; i < std::min(bytes.size(), longest_varint); ++i) {

@@ -11,9 +11,10 @@ namespace {
 // The low two bits of a stored rating. The others are the step from the item before.
 enum Code : std::uint8_t { zero, one, no_value, float_follows };
 
+// Likes and dislikes come in no order, so a branch between those two would often be missed.
 Code code_of(float value) {
-  if (std::isnan(value)) return no_value;
-  return value == 0 ? zero : value == 1 ? one : float_follows;
+  if (value * (1 - value) == 0) return static_cast<Code>(value);
+  return std::isnan(value) ? no_value : float_follows;
 }
 
 }  // namespace
@@ -24,6 +25,7 @@ const Rating* Ratings::find(std::uint32_t item) const {
 }
 
 void Ratings::put_one(Rating rating) {
+  loaded_.clear();
   const auto place = std::ranges::lower_bound(ratings_, rating.item, {}, &Rating::item);
   if (place != ratings_.end() && place->item == rating.item) {
     *place = rating;
@@ -33,6 +35,7 @@ void Ratings::put_one(Rating rating) {
 }
 
 void Ratings::put(std::vector<Rating> more) {
+  loaded_.clear();
   std::ranges::stable_sort(more, {}, &Rating::item);
   std::vector<Rating> fresh;
   for (const Rating& rating : more) {
@@ -49,6 +52,7 @@ void Ratings::put(std::vector<Rating> more) {
 }
 
 void Ratings::save(Writer& writer) const {
+  if (!loaded_.empty()) return writer.put_values(loaded_);
   put_varint(writer, ratings_.size());
   std::uint64_t next = 0;
   for (const Rating& rating : ratings_) {
@@ -61,6 +65,7 @@ void Ratings::save(Writer& writer) const {
 
 Ratings Ratings::load(Reader& reader, std::size_t items) {
   constexpr float values[] = {0, 1, Rating::unknown};
+  const std::string_view start = reader.unread();
   Ratings list;
   const std::size_t count = get_small_count(reader);
   list.ratings_.reserve(count + 1);
@@ -71,9 +76,14 @@ Ratings Ratings::load(Reader& reader, std::size_t items) {
     next += bits / 4;
     reader.require(next < items, "a rated item is out of range");
     rating.item = static_cast<std::uint32_t>(next++);
-    rating.value = bits % 4 == float_follows ? reader.get<float>() : values[bits % 4];
+    if (bits % 4 != float_follows) {
+      rating.value = values[bits % 4];
+      continue;
+    }
+    rating.value = reader.get<float>();
     reader.require(!(rating.value < 0 || rating.value > 1), "a rating is out of range");
   }
+  list.loaded_ = start.substr(0, start.size() - reader.unread().size());
   return list;
 }
 

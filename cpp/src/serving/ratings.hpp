@@ -34,6 +34,7 @@ class Ratings {
 
  private:
   std::vector<Rating> ratings_;
+  std::string loaded_;  // their stored bytes, until they change
 };
 
 }  // namespace conbandit

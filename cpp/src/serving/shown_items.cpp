@@ -66,6 +66,10 @@ void ShownItems::take_back(std::uint32_t item, double time) {
   if (shown->ignored == 0) remove(shown);
 }
 
+void ShownItems::note_rated(std::uint32_t item) {
+  if (const ShownItem* shown = find(item); shown != nullptr && shown->ignored == 0) remove(shown);
+}
+
 // Most items have the count and the time of the one before.
 void ShownItems::save(Writer& writer) const {
   put_varint(writer, all().size());

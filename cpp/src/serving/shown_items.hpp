@@ -28,6 +28,8 @@ class ShownItems {
   void uncount_ignored(std::uint32_t item);
   // Forgets an offer at this time that the user never got to see.
   void take_back(std::uint32_t item, double time);
+  // A rated item needs no rest, so it makes room for others unless it was also passed over.
+  void note_rated(std::uint32_t item);
 
   void save(Writer& writer) const;
   // Every item's row must be below `items`.

@@ -129,7 +129,7 @@ Slate TasteBelief::rank(const UserState& user, const Selection& selection, std::
   // Optimism would only reorder the bestsellers, for the worse, while nothing is known of the user.
   ItemScores scores(belief,
                     settings_.draws ? belief.draw(seed, settings_.deviations) : belief.mean(),
-                    settings_.draws || belief.is_stranger() ? 0 : settings_.deviations);
+                    settings_.draws || belief.is_stranger() ? 0 : settings_.deviations, selection.allowed);
   if (selection.tries_items) try_items(scores, selection.allowed, k, seed / Purpose::trials);
   std::vector<Slot> page =
       fill_page(scores, selection.allowed, k, selection.runners_up, seed / Purpose::ties);
@@ -151,7 +151,7 @@ std::optional<std::size_t> TasteBelief::choose_term(const UserState& user,
   for (const Rating& rating : user.ratings.all()) unrated.erase(rating.item);
   if (unrated.count() == 0) unrated = catalog_.items.on_offer();
   const TastePosterior belief = with_skips_as_no(posterior(user), user);
-  std::vector<double> values = question_values({belief, belief.mean(), 0}, unrated);
+  std::vector<double> values = question_values({belief, belief.mean(), 0, unrated}, unrated);
   for (const std::uint32_t term : settled) values[term] = -1;
   const auto best = std::ranges::max_element(values);
   if (*best <= settings_.question_cost) return std::nullopt;

@@ -27,7 +27,7 @@ double log_boost_per_yes(std::size_t terms_of_item) {
   return accepted_log_odds / std::sqrt(static_cast<double>(terms_of_item));
 }
 
-ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> taste, double optimism)
+ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> taste, double optimism, const RowMask& among)
     : posterior_(posterior), taste_(std::move(taste)), optimism_(optimism) {
   const TasteModel& model = posterior.model();
   const TasteEvidence& evidence = posterior.evidence();
@@ -46,9 +46,13 @@ ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> tast
   for (const RatedItem& rated : evidence.recent) most += model.link_count(rated.row);
   const std::span ignored = posterior.recently_ignored();
   for (const auto& [row, times] : ignored) most += model.link_count(row);
-  extras_.resize(std::bit_ceil(std::min(most + most / 2 + 1, model.items().size())));
+  // A table with room to spare keeps its searches short.
+  most = std::min(most + most / 2, 2 * among.count());
+  extras_.resize(std::bit_ceil(std::min(most + 1, model.items().size())));
 
-  const auto add_link = [&](std::uint32_t row, double weight) { touch(row).links += weight; };
+  const auto add_link = [&](std::uint32_t row, double weight) {
+    if (among.contains(row)) touch(row).links += weight;
+  };
   for (const RatedItem& rated : evidence.recent) {
     model.for_each_link(rated.row, posterior.link_pace(rated), add_link);
   }
@@ -56,10 +60,12 @@ ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> tast
     model.for_each_link(item.row, posterior.link_pace(item), add_link);
   }
   for (const auto& [row, times] : evidence.passed_over) {
+    if (!among.contains(row)) continue;
     touch(row).kept = static_cast<float>(std::pow(kept_if_ignored, std::min(times, 50U)));
   }
   // Where rated items are offered again, the rating itself says most about them.
   for (const RatedItem& rated : evidence.recent) {
+    if (!among.contains(rated.row)) continue;
     Extra& own = touch(rated.row);
     own.links += rated.like;
     own.kept *= static_cast<float>(std::pow(kept_if_disliked, rated.dislike));

@@ -17,7 +17,9 @@ double log_boost_per_yes(std::size_t terms_of_item);
 class ItemScores {
  public:
   // `taste` is the posterior's mean or a draw. `optimism` adds so many standard deviations.
-  ItemScores(const TastePosterior& posterior, std::vector<double> taste, double optimism);
+  // Only rows `among` these may be scored.
+  ItemScores(const TastePosterior& posterior, std::vector<double> taste, double optimism,
+             const RowMask& among);
 
   [[nodiscard]] const TastePosterior& posterior() const { return posterior_; }
 
