@@ -74,7 +74,8 @@ std::vector<std::string> to_ids(py::handle values, std::string_view name) {
   std::vector<std::string> ids;
   ids.reserve(expected);
   // NumPy would make an object of each number. A masked array has gaps, so it is refused below.
-  if (!is_plain && py::isinstance<py::array_t<std::int64_t>>(values) && !py::hasattr(values, "mask")) {
+  if (!is_plain && py::isinstance<py::array_t<std::int64_t>>(values) &&
+      !py::hasattr(values, "mask")) {
     if (const auto array = values.cast<py::array_t<std::int64_t>>(); array.ndim() == 1) {
       const auto numbers = array.unchecked<1>();
       for (py::ssize_t i = 0; i < numbers.size(); ++i) ids.push_back(digits_of(numbers(i)));

@@ -44,6 +44,7 @@ constexpr std::pair<const char*, std::vector<double> Tastes::*> taste_lists[] = 
     {"gains", &Tastes::gains},
     {"plain_gains", &Tastes::plain_gains},
     {"stated", &Tastes::stated},
+    {"term_shares", &Tastes::term_shares},
     {"attribute_shifts", &Tastes::attribute_shifts},
 };
 

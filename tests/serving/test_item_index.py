@@ -68,8 +68,10 @@ def test_a_search_equals_a_scan(kind, policy):
 
 @pytest.mark.parametrize("has_new_items", [False, True])
 @pytest.mark.parametrize("policy", ["exact-evoi", cb.policy("exact-evoi", choice="thompson")])
-def test_a_fitted_models_page_is_the_top_of_the_ranking_of_all(policy, has_new_items):
+def test_a_fitted_models_page_is_the_top_of_the_ranking_of_all(policy, has_new_items, monkeypatch):
     """A search for as many items as there are can rule out none."""
+    # Interests take a share of a page, so they would differ between the two.
+    monkeypatch.setattr("conbandit.fitting.learning._Fit._term_shares", lambda *_: np.zeros(0))
     likes, items = town(users=200, items=1500, likes=30)
     new = set(items["item"]) - set(likes["item"])
     if not has_new_items:

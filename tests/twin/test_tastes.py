@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import xlogy
 
 import conbandit as cb
 from conbandit.serving.tastes import Tastes
@@ -212,6 +213,52 @@ def test_accepted_terms_take_turns_and_other_reasons_are_the_largest_parts(twin)
         largest = max(twin.effects, key=lambda cause: twin.effects[cause][item])
         assert reason == kept.get(item, largest if twin.effects[largest][item] > 0 else None)
     assert any(isinstance(reason, int) for reason in offer.reasons)
+
+
+def interests_of(twin, usual, liked):
+    """Each one's term, the items that it covers, and its share of the page."""
+    count, found = len(liked), []
+
+    def surprises(items):
+        share = twin.carries[items].sum(0) / count
+        ratios = xlogy(share, share / usual) + xlogy(1 - share, (1 - share) / (1 - usual))
+        return count * ratios * (share > usual)
+
+    while liked and len(found) < 4:
+        term = surprises(liked).argmax()
+        group = [item for item in liked if twin.carries[item, term]]
+        odds = np.exp(surprises(liked)[term] - 2.8) / twin.carries[group].sum(1).mean() ** 0.5
+        if not group or odds < 1 / 9:
+            break
+        covers = twin.carries @ surprises(group) >= 0.75 * surprises(group)[term]
+        share = odds / (1 + odds) * covers[liked].sum() / (count + 0.3) * 30 / (30 + count)
+        found.append((term, covers, share))
+        liked = [item for item in liked if not covers[item]]
+    total = sum(share for *_, share in found)
+    return [(term, covers, share / (total if total > 0.5 else 1)) for term, covers, share in found]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("counts", [{0: 3}, {0: 3, 1: 3}, {0: 3, 8: 6}])
+def test_interests_fill_their_slots_with_their_closest_items(seed, counts):
+    usual = np.linspace(0.03, 0.3, TERMS)
+    twin = Twin(seed, term_shares=usual)
+    liked = {int(i): 1 for t, n in counts.items() for i in np.flatnonzero(twin.carries[:, t])[:n]}
+    twin.believe(liked)
+    scores, page, shares = twin.scores(0.5), [], 0
+    order = [i for i in np.argsort(-scores).tolist() if i not in liked]
+    for term, covers, share in interests_of(twin, usual, list(liked)):
+        shares += share
+        slots = round(10 * shares) - len(page)
+        own = [i for i in order[:10] if covers[i] and i not in page]
+        if len(own) < slots:
+            more = [i for i in order[50:] if twin.carries[i, term] and i not in page][:10]
+            own = [i for i in order[:50] + more if covers[i] and i not in page]
+            own.sort(key=lambda i: -scores[i] / twin.vectors[i, 0] ** 0.5)
+        page += own[:slots]
+    page = [*page, *(i for i in order if i not in page)][:10]
+    assert set(page) != set(order[:10])
+    assert meet(twin, liked).recommend("u", k=10).items == [i for i in order if i in page]
 
 
 @pytest.mark.parametrize("count", [0, 5])

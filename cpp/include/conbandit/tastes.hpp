@@ -30,7 +30,8 @@ struct Tastes {
   double smoothing = 0;               ///< Added to a popularity before its root divides anything.
   std::vector<double> gains{};        ///< Paces x dim: how far a like moves a user's vector.
   std::vector<double> plain_gains{};  ///< The same, for evidence that comes without links.
-  double giving_way = 0;  ///< The share of its popularity that an item loses after one like.
+  /// The share of its popularity that an item loses after one like. On thin data it is negative.
+  double giving_way = 0;
   /// The weights that turn a score and a number of likes into the log odds of a like.
   std::array<double, 5> calibration{0, 1, 1, 0, 0};
 
@@ -44,6 +45,8 @@ struct Tastes {
   /// yes and skip: how often it is said, what value it has on the scale on which a pick is 1, and
   /// that value's noise.
   std::vector<double> stated{};
+  /// For each term that was fitted: the share of all likes that have it, or 0 if it is no interest.
+  std::vector<double> term_shares{};
 
   /// For each row, or for none: the standard deviation of the logarithm of its popularity. An item
   /// with a doubt is tried now and then.

@@ -16,7 +16,8 @@ std::vector<std::uint32_t> leave_out_repeats(const ServiceContents& service, con
   std::vector<std::uint32_t> resting;
   if (service.repeats_items()) return resting;
   for (const Rating& rating : user.ratings.all()) allowed.erase(rating.item);
-  const bool is_strict = service.options.repeat_items.has_value();  // the caller said no to all repeats
+  const bool is_strict =
+      service.options.repeat_items.has_value();  // the caller said no to all repeats
   for (const ShownItem& shown : user.shown.all()) {
     const bool rests = is_strict || shown.time > now - service.options.rest;
     if (rests && allowed.erase(shown.item) && !is_strict) resting.push_back(shown.item);
@@ -116,13 +117,13 @@ OfferRanking rank_offer(const ServiceContents& service, const UserState& user,
   };
   const bool has_caps = !request.most_per.empty();
   const std::size_t runners_up = explores ? SlotSampler::most_few - 1 : 0;
-  rest.tries_items = rest.needs_reasons = true;
+  rest.is_page = rest.needs_reasons = true;
   rest.runners_up = has_caps ? 0 : runners_up;
   rank_more(request.k);
   const std::size_t gap = request.k - std::min(request.k, ranking.slate.rows.size());
   if (has_caps) {
     // The page's own items decide which others keep to the caps.
-    rest.tries_items = rest.needs_reasons = false;
+    rest.is_page = rest.needs_reasons = false;
     if (explores && gap == 0) rank_more(runners_up);
     ranking.eligible = RowMask(catalog.items.size(), ranking.slate.rows);
   }

@@ -274,7 +274,8 @@ std::optional<Screen> open_screen(const ServiceContents& service, const UserStat
     if (matches && request.kind.value_or(details.kind) == details.kind &&
         rows.size() == details.options.size() &&
         records[i].time >= now - service.options.lifetime) {
-      return Screen{std::string(records[i].id), details.kind, std::move(details.options), details.value};
+      return Screen{std::string(records[i].id), details.kind, std::move(details.options),
+                    details.value};
     }
   }
   return std::nullopt;

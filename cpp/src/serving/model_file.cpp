@@ -67,8 +67,8 @@ void put_tastes(Writer& writer, const Tastes& tastes) {
     writer.put(number);
   }
   writer.put_values(tastes.calibration);
-  for (const auto* list :
-       {&tastes.gains, &tastes.plain_gains, &tastes.stated, &tastes.attribute_shifts}) {
+  for (const auto* list : {&tastes.gains, &tastes.plain_gains, &tastes.stated,
+                           &tastes.attribute_shifts, &tastes.term_shares}) {
     writer.put_list(*list);
   }
   writer.put<std::uint64_t>(tastes.attributes.size());
@@ -89,8 +89,8 @@ Tastes get_tastes(Reader& reader) {
     *number = reader.get<double>();
   }
   reader.get_values(std::span<double>(tastes.calibration));
-  for (auto* list :
-       {&tastes.gains, &tastes.plain_gains, &tastes.stated, &tastes.attribute_shifts}) {
+  for (auto* list : {&tastes.gains, &tastes.plain_gains, &tastes.stated, &tastes.attribute_shifts,
+                     &tastes.term_shares}) {
     *list = reader.get_list<double>();
   }
   tastes.attributes.resize(reader.get_count(4 * sizeof(std::uint64_t)));

@@ -16,8 +16,8 @@ struct Selection {
   RowMask allowed;
   // If the candidates were named, their rising rows. They hold all that are allowed.
   std::optional<std::vector<std::uint32_t>> named{};
-  // Whether items that few have seen get their chance, as they do in an offer.
-  bool tries_items = false;
+  // On a page, items that few have seen get their chance, and the user's interests their slots.
+  bool is_page = false;
   bool needs_reasons = false;
   // So many of the next best rows follow the k that are asked for, with no reasons.
   std::size_t runners_up = 0;

@@ -187,12 +187,7 @@ Offer Session::recommend(const Request& request) {
     const Record* first = contents_->state().ledger.offers.find_named(request.request_id);
     if (is_live(*contents_, first, now)) {
       const OfferDetails details = OfferDetails::unpack(first->details);
-      Offer offer{std::string(first->id),
-                  {},
-                  details.scores,
-                  details.expected,
-                  {},
-                  details.reasons,
+      Offer offer{std::string(first->id), {}, details.scores, details.expected, {}, details.reasons,
                   details.probabilities};
       Selection::of(contents_->service().catalog(), request, offer.skipped);
       offer.reasons.resize(details.items.size());

@@ -127,12 +127,13 @@ Slate TasteBelief::rank(const UserState& user, const Selection& selection, std::
   const TastePosterior belief = posterior(user);
   const Seed seed = seed_ / Purpose::choice / user.round();
   // Optimism would only reorder the bestsellers, for the worse, while nothing is known of the user.
-  ItemScores scores(belief,
-                    settings_.draws ? belief.draw(seed, settings_.deviations) : belief.mean(),
-                    settings_.draws || belief.is_stranger() ? 0 : settings_.deviations, selection.allowed);
-  if (selection.tries_items) try_items(scores, selection.allowed, k, seed / Purpose::trials);
-  std::vector<Slot> page =
-      fill_page(scores, selection.allowed, k, selection.runners_up, seed / Purpose::ties);
+  ItemScores scores(
+      belief, settings_.draws ? belief.draw(seed, settings_.deviations) : belief.mean(),
+      settings_.draws || belief.is_stranger() ? 0 : settings_.deviations, selection.allowed);
+  if (selection.is_page) try_items(scores, selection.allowed, k, seed / Purpose::trials);
+  const auto interests = selection.is_page ? find_interests(belief) : std::vector<Interest>();
+  std::vector<Slot> page = fill_page(scores, interests, selection.allowed, k, selection.runners_up,
+                                     seed / Purpose::ties);
   if (selection.needs_reasons) explain(belief, std::span(page).first(std::min(k, page.size())));
   Slate slate;
   for (const Slot& slot : page) {

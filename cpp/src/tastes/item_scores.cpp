@@ -27,7 +27,8 @@ double log_boost_per_yes(std::size_t terms_of_item) {
   return accepted_log_odds / std::sqrt(static_cast<double>(terms_of_item));
 }
 
-ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> taste, double optimism, const RowMask& among)
+ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> taste, double optimism,
+                       const RowMask& among)
     : posterior_(posterior), taste_(std::move(taste)), optimism_(optimism) {
   const TasteModel& model = posterior.model();
   const TasteEvidence& evidence = posterior.evidence();

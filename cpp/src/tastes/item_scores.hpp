@@ -28,7 +28,8 @@ class ItemScores {
   [[nodiscard]] double chance(std::size_t row) const;
   // What multiplies a positive score, for what the user has said of the item and of its terms.
   [[nodiscard]] double multiplier(std::size_t row) const;
-  // The rows on offer that have a refused term.
+  // Whether an item has a refused term, and all the rows on offer that do.
+  [[nodiscard]] bool is_refused(std::size_t row) const;
   [[nodiscard]] RowMask refused_rows() const;
   // From now on, this multiplies the row's score if that is positive. It must be at least 1.
   void raise(std::uint32_t row, double factor) { raised_[row] = factor; }
@@ -55,7 +56,6 @@ class ItemScores {
   [[nodiscard]] const Extra& extra(std::size_t row) const { return extras_[place_of(row)]; }
   [[nodiscard]] ScoreBound linear_bound() const;
   [[nodiscard]] double raised_by(std::size_t row) const;
-  [[nodiscard]] bool is_refused(std::size_t row) const;
   [[nodiscard]] double log_boost(std::size_t row) const;
   Extra& touch(std::uint32_t row);
 

@@ -13,6 +13,8 @@ constexpr double kept_share = 0.6;
 constexpr double halving_likes = 30;
 // With fewer likes than this, what a user said is most of what is known about them.
 constexpr double leading_likes = 3;
+// An item that lacks an interest's own term must be among so many best to fill one of its slots.
+constexpr std::size_t contenders_per_slot = 5;
 
 // Narrow terms come first, since the broad ones reach the page by themselves.
 std::vector<std::uint32_t> accepted_terms(const TastePosterior& posterior) {
@@ -65,6 +67,60 @@ std::vector<Slot> fill_kept_slots(const ItemScores& scores, const RowMask& allow
   return page;
 }
 
+// Those of these entries that the interest covers, and that could join the page.
+std::vector<Ranked> open_items(const Interest& interest, std::span<const Ranked> entries,
+                               const ItemScores& scores, std::span<const Slot> page) {
+  std::vector<Ranked> open;
+  for (const Ranked& entry : entries) {
+    const std::size_t row = entry.position;
+    if (interest.covers(scores.posterior().model().items().terms(row)) && !scores.is_refused(row) &&
+        std::ranges::count(page, row, &Slot::row) == 0) {
+      open.push_back(entry);
+    }
+  }
+  return open;
+}
+
+// The scores have failed this interest, mostly for the bestsellers' sake, so here those weigh less.
+std::vector<Ranked> closest_items(const Interest& interest, const ItemScores& scores,
+                                  const RowMask& allowed, std::span<const Slot> page, std::size_t k,
+                                  Seed ties) {
+  const TasteModel& model = scores.posterior().model();
+  std::vector<Ranked> found = scores.best(allowed, contenders_per_slot * k, ties);
+  RowMask rows(allowed.size());
+  model.items().rows_by_term().add_to(rows, interest.term);
+  rows.keep(allowed);
+  rows.remove(scores.refused_rows());
+  for (const Ranked& entry : found) rows.erase(entry.position);
+  for (const Slot& slot : page) rows.erase(slot.row);
+  std::ranges::copy(scores.best(rows, k, ties), std::back_inserter(found));
+  found = open_items(interest, found, scores, page);
+  std::ranges::stable_sort(found, std::greater(), [&](const Ranked& entry) {
+    return entry.score / std::sqrt(model.popularity(model.item(entry.position)));
+  });
+  return found;
+}
+
+// Each interest gets its share of the slots that are left.
+void fill_interests(std::vector<Slot>& page, std::span<const Interest> interests,
+                    const ItemScores& scores, const RowMask& allowed, std::span<const Ranked> best,
+                    std::size_t k, Seed ties) {
+  const std::size_t start = page.size();
+  double shares = 0;
+  for (const Interest& interest : interests) {
+    shares += interest.share;
+    const std::size_t end =
+        start + static_cast<std::size_t>(std::lround(shares * static_cast<double>(k - start)));
+    std::vector<Ranked> found = open_items(interest, best, scores, page);
+    if (page.size() + found.size() < end)
+      found = closest_items(interest, scores, allowed, page, k, ties);
+    for (const Ranked& entry : found) {
+      if (page.size() < end)
+        page.push_back({static_cast<std::uint32_t>(entry.position), entry.score});
+    }
+  }
+}
+
 // Someone who said yes to jazz should not find pop's bestseller on top. The items that have an
 // accepted term come first, with their scores raised by as much as that takes.
 void lead_with_accepted(const TastePosterior& posterior, std::span<Slot> page) {
@@ -82,12 +138,15 @@ void lead_with_accepted(const TastePosterior& posterior, std::span<Slot> page) {
 
 }  // namespace
 
-std::vector<Slot> fill_page(const ItemScores& scores, const RowMask& allowed, std::size_t k,
-                            std::size_t runners_up, Seed ties) {
+std::vector<Slot> fill_page(const ItemScores& scores, std::span<const Interest> interests,
+                            const RowMask& allowed, std::size_t k, std::size_t runners_up,
+                            Seed ties) {
   std::vector<Slot> page = fill_kept_slots(scores, allowed, k, ties);
+  const std::vector<Ranked> best = scores.best(allowed, k + runners_up, ties);
+  fill_interests(page, interests, scores, allowed, best, k, ties);
   std::set<std::size_t> kept;
   for (const Slot& slot : page) kept.insert(slot.row);
-  for (const Ranked& entry : scores.best(allowed, k + runners_up, ties)) {
+  for (const Ranked& entry : best) {
     if (page.size() == k + runners_up || kept.contains(entry.position)) continue;
     page.push_back({static_cast<std::uint32_t>(entry.position), entry.score});
   }

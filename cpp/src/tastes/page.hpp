@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "tastes/interests.hpp"
 #include "tastes/item_scores.hpp"
 
 namespace conbandit {
@@ -17,9 +18,10 @@ struct Slot {
 };
 
 // The best k rows, best first, but with a share of the slots kept for the terms that the user said
-// yes to. The best `runners_up` of the other rows follow.
-std::vector<Slot> fill_page(const ItemScores& scores, const RowMask& allowed, std::size_t k,
-                            std::size_t runners_up, Seed ties);
+// yes to, and for these interests. The best `runners_up` of the other rows follow.
+std::vector<Slot> fill_page(const ItemScores& scores, std::span<const Interest> interests,
+                            const RowMask& allowed, std::size_t k, std::size_t runners_up,
+                            Seed ties);
 
 // Gives each slot that was not kept for a term the like or the yes that adds most to its score, if
 // any adds to it. A yes counts only for items with that term.

@@ -54,10 +54,15 @@ void check_tastes(const ModelData& data, const Prior* prior) {
       !is_share(tastes.high_popularity) || !are_modest(tastes.gains) ||
       !are_modest(tastes.plain_gains) || !are_modest(tastes.calibration) ||
       !are_modest(tastes.attribute_shifts) || !is_doubt(tastes.new_doubt) ||
-      !(tastes.giving_way == 0 || is_share(tastes.giving_way)) ||
+      !(is_modest(tastes.giving_way) && tastes.giving_way <= 1) ||
       !(tastes.trial_share == 0 || is_share(tastes.trial_share)) ||
       !(tastes.attribute_likes > 0 && is_modest(tastes.attribute_likes))) {
     refuse("a number of the tastes is out of range");
+  }
+  const auto is_term_share = [&](double one) { return one == 0 || (is_share(one) && one < 1); };
+  if (tastes.term_shares.size() > data.answer_noises.size() ||
+      !std::ranges::all_of(tastes.term_shares, is_term_share)) {
+    refuse("the terms' shares of the likes do not fit the terms");
   }
   for (const AttributeLevel& level : tastes.attributes) {
     check_id("an attribute's name", level.name);
@@ -95,9 +100,8 @@ TasteModel::TasteModel(const ModelData& data, const Prior& prior, const ItemTabl
 }
 
 void TasteModel::evidence(const double* vector, double* out) const {
-  const double popularity = std::max(vector[0], tastes_.least_popularity);
-  const double per_share = 1 / popularity;
-  const double per_root = 1 / std::sqrt(popularity + tastes_.smoothing);
+  const double per_share = 1 / popularity(vector);
+  const double per_root = 1 / std::sqrt(popularity(vector) + tastes_.smoothing);
   out[0] = 1;
   for (std::size_t j = 1; j <= tastes_.content_dim; ++j) {
     out[j] = std::min(std::max(vector[j] * per_share, -most_content), most_content);
@@ -108,8 +112,7 @@ void TasteModel::evidence(const double* vector, double* out) const {
 }
 
 double TasteModel::weight_if_ignored(const double* vector) const {
-  return std::sqrt(
-      std::min(std::max(vector[0], tastes_.least_popularity) / tastes_.high_popularity, 2.0));
+  return std::sqrt(std::min(popularity(vector) / tastes_.high_popularity, 2.0));
 }
 
 std::vector<double> TasteModel::gains(const Paced& pace) const {

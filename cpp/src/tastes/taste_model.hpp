@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
@@ -51,6 +52,9 @@ class TasteModel {
     return items_.rows_by_term().of(term);
   }
 
+  [[nodiscard]] double popularity(const double* vector) const {
+    return std::max(vector[0], tastes_.least_popularity);
+  }
   // What a like of the item adds to a user's sum: its vector, with its popularity divided out.
   void evidence(const double* vector, double* out) const;
   // Passing over a bestseller says more than passing over an item that few would like.

@@ -1,7 +1,8 @@
 """How far the bestsellers give way to a user's first few likes.
 
 Least squares leaves them near the top, where a lover of Mozart finds a pop star. On many data sets,
-items closer to the likes are liked about as often, so those take their place.
+items closer to the likes are liked about as often, so those take their place. On thin data it is the
+other way round: a few likes mislead, and the bestsellers must count for more.
 """
 
 import numpy as np
@@ -11,9 +12,11 @@ from conbandit.fitting.factors import Factors, Floats
 from conbandit.fitting.links import Links
 from conbandit.fitting.trials import Trials
 
-_SHARES = np.linspace(0, 1, 5)  # of its popularity, which an item loses after one like
+# Of its popularity, what an item loses after one like. The first stands for popularity alone.
+_SHARES = np.array([-1e3, -2, -1, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1])
 _FEW_LIKES = 3
 _TOLERANCE = 0.015
+_LEAD = 0.05  # over popularity alone. A smaller one may be chance.
 _PAGE = 10
 _CANDIDATES = 100
 
@@ -37,5 +40,8 @@ def found_likes(factors: Factors, links: Links, trials: Trials, blend: Blend, ra
 
 
 def giving_way(found: Floats) -> float:
-    """Return the largest share at which held-out users find nearly as much as with none."""
-    return float(_SHARES[found > (1 - _TOLERANCE) * found[0]].max(initial=0))
+    """Return the largest share that costs held-out users little, and clearly beats popularity."""
+    is_good = found > np.maximum((1 - _TOLERANCE) * found[_SHARES == 0], (1 + _LEAD) * found[0])
+    if is_good.any():
+        return float(_SHARES[is_good].max())
+    return float(_SHARES[1 + found[1:].argmax()].clip(max=0)) if found.any() else 0.0

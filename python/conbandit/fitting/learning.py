@@ -215,6 +215,8 @@ class _Fit:
         feedback, terms, popularity = self.feedback, self.terms, self.popularity
         unasked, notes = unasked_terms(feedback, terms)
         self.notes += notes
+        kept = self.kept.model.unasked_terms if self.kept else ()
+        unasked = sorted({*unasked, *terms.unasked, *kept})
         fitted = self._tastes(report)
         covariance, answers, replies = self._asking(fitted, stated)
         shifts, lasting = self._shifts(fitted.vectors)
@@ -250,6 +252,7 @@ class _Fit:
             link_targets=fitted.links.targets,
             link_weights=fitted.links.weights,
             stated=replies,
+            term_shares=self._term_shares(unasked) if answers else np.zeros(0),
             doubts=popularity.doubts.astype(np.float32),
             new_doubt=popularity.new_doubt,
             trial_share=popularity.trial_share,
@@ -282,11 +285,16 @@ class _Fit:
             spellings=terms.spellings if answers else None,
             fitted=True,
             fields=feedback.fields,
-            unasked_terms=sorted(
-                {*unasked, *terms.unasked, *(self.kept.model.unasked_terms if self.kept else ())}
-            ),
+            unasked_terms=unasked,
             _tastes=tastes,
         )
+
+    def _term_shares(self, unasked: list[int]) -> Floats:
+        """A term that is not fit to be asked, such as "favourites", is no interest either."""
+        shares = self.popularity.shares
+        found = np.clip(self.terms.asked.T @ (shares / shares.sum()), 1e-9, 1 - 1e-9)
+        found[unasked] = 0
+        return np.asarray(found)
 
     def _summary(self, catalog: Catalog) -> list[str]:
         likes = self.feedback.likes.nnz

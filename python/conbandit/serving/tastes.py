@@ -22,6 +22,7 @@ class Tastes:
     link_targets: NDArray[np.int32]
     link_weights: NDArray[np.float32]
     stated: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+    term_shares: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
     doubts: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
     giving_way: float = 0.0
     new_doubt: float = 0.0

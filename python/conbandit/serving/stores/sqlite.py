@@ -40,7 +40,9 @@ READ_MANY = {
 }
 IDS = f"SELECT id FROM owners WHERE number = (SELECT number {ONE_USER})"
 # This changes nothing if another writer got in first.
-REPLACE = "UPDATE states SET token = ?, events = ?, size = ?, state = ? WHERE number = ? AND token = ?"
+REPLACE = (
+    "UPDATE states SET token = ?, events = ?, size = ?, state = ? WHERE number = ? AND token = ?"
+)
 
 
 class _Seen(NamedTuple):
