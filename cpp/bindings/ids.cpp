@@ -78,7 +78,12 @@ std::vector<std::string> to_ids(py::handle values, std::string_view name) {
       !py::hasattr(values, "mask")) {
     if (const auto array = values.cast<py::array_t<std::int64_t>>(); array.ndim() == 1) {
       const auto numbers = array.unchecked<1>();
-      for (py::ssize_t i = 0; i < numbers.size(); ++i) ids.push_back(digits_of(numbers(i)));
+      // Reading digits back just after they were written would stall on each id.
+      std::vector<std::array<char, 21>> digits(static_cast<std::size_t>(numbers.size()));
+      for (py::ssize_t i = 0; auto& own : digits) {
+        own[0] = static_cast<char>(std::to_chars(&own[1], own.end(), numbers(i++)).ptr - &own[1]);
+      }
+      for (const auto& own : digits) ids.emplace_back(&own[1], own[0]);
       return ids;
     }
   }

@@ -41,11 +41,11 @@ std::size_t IdTable::place_of(std::span<const Slot> slots, std::string_view id,
   }
 }
 
-std::optional<std::uint32_t> IdTable::find(std::string_view id, std::uint64_t key) const {
+std::uint32_t IdTable::row_of(std::string_view id, std::uint64_t key) const {
   const std::uint64_t row = slots_[place_of(slots_.all(), id, key)].row;
   if (row != no_row) return static_cast<std::uint32_t>(row);
   const auto found = later_.find(id);
-  return found != later_.end() ? std::optional(found->second) : std::nullopt;
+  return found != later_.end() ? found->second : no_row;
 }
 
 std::vector<std::uint32_t> IdTable::find_all(std::span<const std::string> ids) const {
@@ -54,7 +54,7 @@ std::vector<std::uint32_t> IdTable::find_all(std::span<const std::string> ids) c
   std::vector<std::uint32_t> rows(ids.size());
   for (std::size_t i = 0; i < ids.size() + ahead; ++i) {
     std::uint64_t& key = keys[i % ahead];
-    if (i >= ahead) rows[i - ahead] = find(ids[i - ahead], key).value_or(no_row);
+    if (i >= ahead) rows[i - ahead] = row_of(ids[i - ahead], key);
     if (i >= ids.size()) continue;
     key = key_of(ids[i]);
     prefetch_line(&slots_[home_of(key, slots_.size())]);

@@ -19,7 +19,8 @@ class IdTable {
   [[nodiscard]] std::string_view operator[](std::size_t row) const { return text_at(ids_, row); }
 
   [[nodiscard]] std::optional<std::uint32_t> find(std::string_view id) const {
-    return find(id, key_of(id));
+    const std::uint32_t row = row_of(id, key_of(id));
+    return row != no_row ? std::optional(row) : std::nullopt;
   }
   // The row of each, or `no_row`.
   [[nodiscard]] std::vector<std::uint32_t> find_all(std::span<const std::string> ids) const;
@@ -42,7 +43,7 @@ class IdTable {
   // The slot that holds the id, or the empty one where it would go.
   [[nodiscard]] std::size_t place_of(std::span<const Slot> slots, std::string_view id,
                                      std::uint64_t key) const;
-  [[nodiscard]] std::optional<std::uint32_t> find(std::string_view id, std::uint64_t key) const;
+  [[nodiscard]] std::uint32_t row_of(std::string_view id, std::uint64_t key) const;
   void add_later(std::size_t first);
 
   TextColumn ids_;

@@ -45,6 +45,8 @@ class ItemIndex {
   void search(const ScoreBound& bound, const RowMask& allowed, Ranker& ranker) const;
   // Sets out[i] to a bound on b for rows[i].
   void bound_rows(const ScoreBound& bound, std::span<const std::uint32_t> rows, double* out) const;
+  // A bound on b for all the rows in blocks.
+  [[nodiscard]] double ceiling(const ScoreBound& bound) const;
 
   [[nodiscard]] Spreads arrange(Column<float> of_row) const;
   // The rows' lengths, which bound their uncertainty under any linear belief.
@@ -59,6 +61,8 @@ class ItemIndex {
   void load(Reader& reader, const FileBytes& file, const Rows& rows);
 
  private:
+  class BlockBounds;
+
   void scan(const ScoreBound& bound, std::span<const std::uint32_t> rows, Ranker& ranker) const;
   void scan_blocks(const ScoreBound& bound, std::size_t first, std::size_t last,
                    const RowMask& allowed, Ranker& ranker) const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "scoring/item_index.hpp"
 #include "support/workspace.hpp"
@@ -71,38 +72,73 @@ void ItemIndex::scan_blocks(const ScoreBound& bound, std::size_t first, std::siz
   });
 }
 
+// What each block, and the rest of its cluster, can score at most.
+class ItemIndex::BlockBounds {
+ public:
+  BlockBounds(const ItemIndex& index, const ScoreBound& bound, Workspace& workspace)
+      : index_(index),
+        bound_(bound),
+        weights_(workspace.take<double>(index.band_ends_.size())),
+        centres_(workspace.take<double>(index.cluster_starts_.size() - 1)) {
+    const VectorKernels& vector = kernels().vector;
+    for (std::size_t b = 0, start = 0; b < weights_.size(); start = index.band_ends_[b++]) {
+      // Squares lose their digits below 1e-300.
+      const double* part = bound.weights + start;
+      weights_[b] = std::sqrt(vector.dot(part, part, index.band_ends_[b] - start)) + 1e-150;
+    }
+    vector.score_rows({index.centres_.data(), centres_.size(), index.dim_, index.dim_},
+                      bound.weights, centres_.data());
+  }
+
+  [[nodiscard]] std::span<const double> centres() const { return centres_; }
+  [[nodiscard]] double of(std::size_t cluster, std::size_t block) const {
+    const double spread = bound_.spreads.from_block[block] + rounding_;
+    double most = centres_[cluster] + bound_.reach * spread;
+    for (std::size_t b = 0; b < weights_.size(); ++b) {
+      most += weights_[b] * index_.radii_[block * weights_.size() + b];
+    }
+    return most;
+  }
+
+ private:
+  const ItemIndex& index_;
+  const ScoreBound& bound_;
+  std::span<double> weights_;
+  std::span<double> centres_;
+  double rounding_ = index_.by_place_.uncertainty_rounding();
+};
+
+double ItemIndex::ceiling(const ScoreBound& bound) const {
+  Workspace workspace;
+  const BlockBounds bounds(*this, bound, workspace);
+  double most = std::numeric_limits<double>::lowest();
+  for (std::size_t cluster = 0; cluster < bounds.centres().size(); ++cluster) {
+    const std::size_t first = cluster_starts_[cluster];
+    if (first < cluster_starts_[cluster + 1]) most = std::max(most, bounds.of(cluster, first));
+  }
+  return most;
+}
+
 void ItemIndex::search_blocks(const ScoreBound& bound, const RowMask& allowed,
                               Ranker& ranker) const {
-  const VectorKernels& vector = kernels().vector;
   Workspace workspace;
-  const std::size_t bands = band_ends_.size();
-  const std::span weights = workspace.take<double>(bands);
-  for (std::size_t b = 0, start = 0; b < bands; start = band_ends_[b++]) {
-    // Squares lose their digits below 1e-300.
-    const double* part = bound.weights + start;
-    weights[b] = std::sqrt(vector.dot(part, part, band_ends_[b] - start)) + 1e-150;
-  }
-  const double rounding = by_place_.uncertainty_rounding();
-  const auto may_win = [&](double centre, std::size_t block) {
-    double most = centre + bound.reach * (bound.spreads.from_block[block] + rounding);
-    for (std::size_t b = 0; b < bands; ++b) most += weights[b] * radii_[block * bands + b];
-    return !(boosted(most, bound.boost) < ranker.bar());
-  };
-
-  const std::span centres = workspace.take<double>(cluster_starts_.size() - 1);
-  vector.score_rows({centres_.data(), centres.size(), dim_, dim_}, bound.weights, centres.data());
+  const BlockBounds bounds(*this, bound, workspace);
   std::size_t run = 1;
   const auto search_cluster = [&](std::size_t cluster) {
+    const auto may_win = [&](std::size_t block) {
+      return !(boosted(bounds.of(cluster, block), bound.boost) < ranker.bar());
+    };
     const std::size_t end = cluster_starts_[cluster + 1];
     for (std::size_t first = cluster_starts_[cluster], last = first;; first = last) {
-      while (last < std::min(end, first + run) && may_win(centres[cluster], last)) ++last;
+      while (last < std::min(end, first + run) && may_win(last)) ++last;
       if (last == first) return;
       scan_blocks(bound, first, last, allowed, ranker);
       run = std::min(2 * run, longest_run);
     }
   };
   // The likeliest cluster goes first, to set a high bar for the rest.
-  const std::size_t likeliest = vector.largest(centres.data(), centres.size());
+  const std::span centres = bounds.centres();
+  const std::size_t likeliest = kernels().vector.largest(centres.data(), centres.size());
   search_cluster(likeliest);
   for (std::size_t cluster = 0; cluster < centres.size(); ++cluster) {
     if (cluster != likeliest) search_cluster(cluster);

@@ -20,6 +20,9 @@ constexpr double refused_log_odds = -1.1;
 constexpr double accepted_log_odds = 0.29;
 // What is left of an item's own score each time that it is ignored.
 constexpr double kept_if_ignored = 0.7;
+// Among fewer rows, too few have links to repay a bound on them all.
+constexpr std::size_t few_allowed = 256;
+constexpr double strong_link = 0.25;  // as a share of the strongest
 
 }  // namespace
 
@@ -52,7 +55,8 @@ ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> tast
   extras_.resize(std::bit_ceil(std::min(most + 1, model.items().size())));
 
   const auto add_link = [&](std::uint32_t row, double weight) {
-    if (among.contains(row)) touch(row).links += weight;
+    if (!among.contains(row)) return;
+    strongest_link_ = std::max(strongest_link_, touch(row).links += weight);
   };
   for (const RatedItem& rated : evidence.recent) {
     model.for_each_link(rated.row, posterior.link_pace(rated), add_link);
@@ -159,22 +163,36 @@ std::vector<double> ItemScores::bounds(std::span<const std::uint32_t> rows) cons
 
 // The index knows only the vectors, so the rows that links or trials have lifted go in by hand.
 std::vector<Ranked> ItemScores::best(const RowMask& allowed, std::size_t k, Seed ties) const {
-  RowMask rest = allowed;
-  std::vector<std::uint32_t> lifted;
-  for (const auto& [row, factor] : raised_) {
-    if (rest.erase(row)) lifted.push_back(row);
-  }
-  for (const Extra& one : extras_) {
-    if (one.links > 0 && rest.erase(one.row)) lifted.push_back(one.row);
-  }
-  const std::vector<double> lifted_bounds = bounds(lifted);
-
+  const ItemIndex& index = posterior_.model().items().index();
   Workspace workspace;
   const Formula exact([&](std::size_t row) { return score(row); });
   Ranker ranker(workspace.take<double>(allowed.size()), &exact, k, ties);
-  for (std::size_t i = 0; i < lifted.size(); ++i) ranker.enter(lifted[i], lifted_bounds[i]);
-  ranker.settle();
-  posterior_.model().items().index().search(linear_bound(), rest, ranker);
+  RowMask rest = allowed;
+  std::vector<std::uint32_t> rows;
+  const auto take = [&](std::uint32_t row) {
+    if (rest.erase(row)) rows.push_back(row);
+  };
+  const auto enter_taken = [&] {
+    const std::vector<double> most = bounds(rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) ranker.enter(rows[i], most[i]);
+    ranker.settle();
+    rows.clear();
+  };
+
+  // The strongest links set a bar that most others cannot reach, whatever their rows' vectors are.
+  for (const auto& [row, factor] : raised_) take(row);
+  for (const Extra& one : extras_) {
+    if (one.links >= strong_link * strongest_link_) take(one.row);
+  }
+  enter_taken();
+  const double ceiling = allowed.count() > few_allowed ? index.ceiling(linear_bound()) : 1e300;
+  for (const Extra& one : extras_) {
+    const double most = ceiling + one.links + 1e-12 * (std::abs(ceiling) + one.links);
+    const bool may_win = !(std::max(most, most * most_boost_) < ranker.bar());
+    if (one.links > 0 && (may_win || one.row >= index.rows_in_blocks())) take(one.row);
+  }
+  enter_taken();
+  index.search(linear_bound(), rest, ranker);
   const std::span found = ranker.finish();
   return {found.begin(), found.end()};
 }

@@ -65,6 +65,7 @@ class ItemScores {
   std::vector<bool> refused_;   // by term; empty if none is
   std::vector<bool> accepted_;  // likewise
   double most_boost_ = 1;
+  double strongest_link_ = 1e-300;
   std::map<std::uint32_t, double> raised_;
   std::vector<Extra> extras_;  // a hash table, so that a call pays only for the rows it touches
 };
