@@ -81,6 +81,21 @@ def test_other_items_follow_once_an_interest_has_run_out(model):
     assert (len(set(offer.items)), genres(offer)["Jazz"]) == (10, 3)
 
 
+def test_a_disliked_item_takes_no_slot_where_items_repeat(model):
+    rec = liking(model, range(100, 105), repeat_items=True)
+    rec.observe("u", [105, 106], [0, 0])
+    offer = rec.recommend("u", k=5, candidates=[105, 106, 107, *range(10)])
+    assert {"105", "106", "107"} & set(offer.items) == {"107"}
+
+
+def test_exploration_leaves_the_page_beneath_it_as_it_was(model):
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        liked = random.choice(110, 4, replace=False)
+        plain, exploring = (liking(model, liked, explore=share) for share in (0, 1e-12))
+        assert plain.recommend("u", k=10).items == exploring.recommend("u", k=10).items
+
+
 def test_exploration_draws_from_a_ranking_without_repeats(model):
     for seed in range(20):
         offer = liking(model, JAZZ, explore=0.5, seed=seed).recommend("u", k=10)
@@ -93,6 +108,7 @@ def test_exploration_draws_from_a_ranking_without_repeats(model):
         ([70, 98, 100, 100, 100, 100, 99.5, 99, 98, 97], 0.5),
         ([90, 103, 103, 102, 101, 100, 97, 95, 90, 85], 0),
         ([99, 101, 102, 101, 100, 100, 99.5, 97, 92, 85], -1),
+        ([100, 100.2, 100, 100, 100, 100, 100, 100, 100, 100], 0),
         ([0] * 10, 0),
     ],
 )

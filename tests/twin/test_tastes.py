@@ -215,6 +215,13 @@ def test_accepted_terms_take_turns_and_other_reasons_are_the_largest_parts(twin)
     assert any(isinstance(reason, int) for reason in offer.reasons)
 
 
+def test_a_like_is_no_reason_for_the_weight_that_thin_data_give_to_popularity():
+    unmoved = {"gains": np.zeros((2, DIM)), "link_weights": np.zeros((ITEMS * LINKS, 2), "f4")}
+    rec = meet(Twin(0, giving_way=-1, **unmoved), {3: 1})
+    assert rec.profile("u").mean[0] == pytest.approx(2)
+    assert rec.recommend("u", k=5).reasons == [None] * 5
+
+
 def interests_of(twin, usual, liked):
     """Each one's term, the items that it covers, and its share of the page."""
     count, found = len(liked), []

@@ -1,8 +1,8 @@
 """How far the bestsellers give way to a user's first few likes.
 
 Least squares leaves them near the top, where a lover of Mozart finds a pop star. On many data sets,
-items closer to the likes are liked about as often, so those take their place. On thin data it is the
-other way round: a few likes mislead, and the bestsellers must count for more.
+items closer to the likes are liked about as often, so those take their place. On thin data it is
+the other way round: a few likes mislead, and the bestsellers must count for more.
 """
 
 import numpy as np
@@ -17,6 +17,7 @@ _SHARES = np.array([-1e3, -2, -1, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1])
 _FEW_LIKES = 3
 _TOLERANCE = 0.015
 _LEAD = 0.05  # over popularity alone. A smaller one may be chance.
+_LEVEL = 0.005  # Without such a lead, shares this near the best count as its equals.
 _PAGE = 10
 _CANDIDATES = 100
 
@@ -44,4 +45,5 @@ def giving_way(found: Floats) -> float:
     is_good = found > np.maximum((1 - _TOLERANCE) * found[_SHARES == 0], (1 + _LEAD) * found[0])
     if is_good.any():
         return float(_SHARES[is_good].max())
-    return float(_SHARES[1 + found[1:].argmax()].clip(max=0)) if found.any() else 0.0
+    is_level = found >= (1 - _LEVEL) * found[1:].max()
+    return min(float(_SHARES[is_level].max()), 0.0)
