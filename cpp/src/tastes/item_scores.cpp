@@ -98,13 +98,14 @@ bool ItemScores::is_refused(std::size_t row) const {
                              [&](std::uint32_t term) { return refused_[term]; });
 }
 
-RowMask ItemScores::refused_rows() const {
+void ItemScores::remove_refused(RowMask& from) const {
+  if (refused_.empty()) return;
   const ItemTable& items = posterior_.model().items();
   RowMask rows(items.size());
   for (std::size_t term = 0; term < refused_.size(); ++term) {
     if (refused_[term]) items.rows_by_term().add_to(rows, term);
   }
-  return rows;
+  from.remove(rows);
 }
 
 double ItemScores::raised_by(std::size_t row) const {

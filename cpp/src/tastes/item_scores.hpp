@@ -28,9 +28,9 @@ class ItemScores {
   [[nodiscard]] double chance(std::size_t row) const;
   // What multiplies a positive score, for what the user has said of the item and of its terms.
   [[nodiscard]] double multiplier(std::size_t row) const;
-  // Whether an item has a refused term, and all the rows on offer that do.
+  // These two are about the items that have a refused term.
   [[nodiscard]] bool is_refused(std::size_t row) const;
-  [[nodiscard]] RowMask refused_rows() const;
+  void remove_refused(RowMask& from) const;
   // From now on, this multiplies the row's score if that is positive. It must be at least 1.
   void raise(std::uint32_t row, double factor) { raised_[row] = factor; }
   // One of this row's scores, as it would be had the row not been raised.

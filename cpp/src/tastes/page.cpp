@@ -43,7 +43,7 @@ std::vector<Slot> fill_kept_slots(const ItemScores& scores, const RowMask& allow
   const double share = share_to_keep(scores.posterior(), terms.size());
   const auto slots = static_cast<std::size_t>(std::lround(share * static_cast<double>(k)));
   RowMask unrefused = allowed;
-  unrefused.remove(scores.refused_rows());
+  scores.remove_refused(unrefused);
 
   std::vector<Slot> page;
   std::set<std::size_t> taken;
@@ -85,14 +85,13 @@ std::vector<Ranked> open_items(const Interest& interest, std::span<const Ranked>
 
 // The scores have failed this interest, mostly for the bestsellers' sake, so here those weigh less.
 std::vector<Ranked> closest_items(const Interest& interest, const ItemScores& scores,
-                                  const RowMask& allowed, std::span<const Slot> page, std::size_t k,
-                                  Seed ties) {
+                                  const RowMask& allowed, std::span<const Slot> page,
+                                  std::vector<Ranked> found, std::size_t k, Seed ties) {
   const TasteModel& model = scores.posterior().model();
-  std::vector<Ranked> found = scores.best(allowed, contenders_per_slot * k, ties);
   RowMask rows(allowed.size());
   model.items().rows_by_term().add_to(rows, interest.term);
   rows.keep(allowed);
-  rows.remove(scores.refused_rows());
+  scores.remove_refused(rows);
   for (const Ranked& entry : found) rows.erase(entry.position);
   for (const Slot& slot : page) rows.erase(slot.row);
   std::ranges::copy(scores.best(rows, k, ties), std::back_inserter(found));
@@ -109,13 +108,16 @@ void fill_interests(std::vector<Slot>& page, std::span<const Interest> interests
                     std::size_t k, Seed ties) {
   const std::size_t start = page.size();
   double shares = 0;
+  std::vector<Ranked> contenders;
   for (const Interest& interest : interests) {
     shares += interest.share;
     const std::size_t end =
         start + static_cast<std::size_t>(std::lround(shares * static_cast<double>(k - start)));
     std::vector<Ranked> found = open_items(interest, best, scores, page);
-    if (page.size() + found.size() < end)
-      found = closest_items(interest, scores, allowed, page, k, ties);
+    if (page.size() + found.size() < end) {
+      if (contenders.empty()) contenders = scores.best(allowed, contenders_per_slot * k, ties);
+      found = closest_items(interest, scores, allowed, page, contenders, k, ties);
+    }
     for (const Ranked& entry : found) {
       if (page.size() < end)
         page.push_back({static_cast<std::uint32_t>(entry.position), entry.score});
