@@ -12,7 +12,7 @@ std::vector<double> to_vector(py::handle values, std::string_view name) {
   if (values.is_none()) return {};
   const Doubles array = to_doubles(values, name);
   std::vector<double> copy;
-  copy.reserve(ColumnBytes::with_room(static_cast<std::size_t>(array.size())));
+  reserve_column(copy, static_cast<std::size_t>(array.size()));
   copy.assign(array.data(), array.data() + array.size());
   return copy;
 }

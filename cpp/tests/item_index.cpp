@@ -1,4 +1,4 @@
-#include "scoring/item_index.hpp"
+#include "scoring/item_search.hpp"
 
 #include <doctest/doctest.h>
 
@@ -43,7 +43,7 @@ Found best_ten(const ItemIndex* index, const Rows& rows, const double* weights,
   std::vector<double> room(rows.count);
   Ranker ranker(room, &exact, 10, {1});
   if (index != nullptr) {
-    index->search({weights, reach, index->lengths()}, allowed, ranker);
+    ItemSearch(*index, {weights, reach, index->lengths()}).run(allowed, ranker);
   } else {
     for (const std::uint32_t row : allowed.rows()) ranker.enter(row, 1e300);
   }

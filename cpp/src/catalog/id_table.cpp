@@ -76,7 +76,7 @@ void IdTable::append(std::span<const std::string_view> ids) {
 
   const std::size_t count = std::bit_ceil(size() + size() / 2 + 1);
   std::vector<Slot> slots;
-  slots.reserve(ColumnBytes::with_room(count));
+  reserve_column(slots, count);
   slots.resize(count);
   for (std::size_t row = 0; row < size(); ++row) {
     const std::string_view id = (*this)[row];

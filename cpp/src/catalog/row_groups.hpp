@@ -39,6 +39,20 @@ class RowGroups {
     for (const std::uint32_t row : of(group)) mask.insert(row);
   }
 
+  // The rows of `mask` that are in the group.
+  [[nodiscard]] RowMask among(const RowMask& mask, std::size_t group) const {
+    const auto whole = masks_.find(group);
+    RowMask found = whole != masks_.end() ? whole->second : RowMask(mask.size());
+    if (whole != masks_.end()) {
+      found.keep(mask);
+    } else {
+      for (const std::uint32_t row : of(group)) {
+        if (mask.contains(row)) found.insert(row);
+      }
+    }
+    return found;
+  }
+
  private:
   std::vector<std::size_t> starts_;
   std::vector<std::uint32_t> rows_;

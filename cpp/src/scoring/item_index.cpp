@@ -1,10 +1,10 @@
-// Building and storing the index. item_search.cpp searches it.
 #include "scoring/item_index.hpp"
 
 #include <algorithm>
 #include <tuple>
 
 #include "scoring/clusters.hpp"
+#include "scoring/row_mask.hpp"
 #include "support/checks.hpp"
 
 namespace conbandit {
@@ -77,6 +77,7 @@ ItemIndex::ItemIndex(const Rows& rows, std::span<const Band> bands)
 
   for (const Band& band : bands) band_ends_.push_back(band.end);
   centres_ = Column(std::move(clusters.centres));
+  coarse_centres_ = QuantizedCatalog({centres_.data(), centres_.size() / dim_, dim_});
   cluster_starts_ = Column(std::move(cluster_starts));
   block_starts_ = Column(std::move(block_starts));
   take_later_maxima(radii, bands.size());
@@ -97,7 +98,7 @@ void ItemIndex::take_later_maxima(std::vector<float>& values, std::size_t width)
 
 Spreads ItemIndex::arrange(Column<float> of_row) const {
   std::vector<float> of_place;
-  of_place.reserve(ColumnBytes::with_room(order_.size()));
+  reserve_column(of_place, order_.size());
   std::vector<float> from_block(block_starts_.size() - 1);
   for (std::size_t block = 0; block < from_block.size(); ++block) {
     while (of_place.size() < block_starts_[block + 1]) {
@@ -152,6 +153,7 @@ void ItemIndex::load(Reader& reader, const FileBytes& file, const Rows& rows) {
     is_sound = block_starts_[block + 1] - block_starts_[block] <= block_rows;
   }
   reader.require(is_sound, "its index does not fit its items");
+  coarse_centres_ = QuantizedCatalog({centres_.data(), centres_.size() / dim_, dim_});
   lengths_ = arrange(by_row_.lengths());
 }
 

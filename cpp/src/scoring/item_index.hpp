@@ -1,11 +1,10 @@
-// Exact search without a scan. The index only rules rows out, and a Ranker decides among the rest.
+// A catalogue, laid out so that an ItemSearch can rule out most of it.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "scoring/quantized_catalog.hpp"
-#include "scoring/ranking.hpp"
 
 namespace conbandit {
 
@@ -22,14 +21,6 @@ struct Spreads {
   Column<float> from_block{};  // the largest in this block and the rest of its cluster
 };
 
-// No row's score is above b = x'weights + reach * its spread, or above boost * b if b is positive.
-struct ScoreBound {
-  const double* weights;
-  double reach;
-  const Spreads& spreads;
-  double boost = 1;
-};
-
 // The rows of each cluster lie in blocks, those far from its centre c first. No row of a block or
 // of those after it has an x'w above c'w + radius |w|, so a search leaves the cluster at the first
 // block that cannot win. Without clusters c is 0, and it stops at the first rows that are too
@@ -40,13 +31,6 @@ class ItemIndex {
 
   ItemIndex() = default;
   ItemIndex(const Rows& rows, std::span<const Band> bands);
-
-  // Hands the ranker each allowed row that can reach its bar.
-  void search(const ScoreBound& bound, const RowMask& allowed, Ranker& ranker) const;
-  // Sets out[i] to a bound on b for rows[i].
-  void bound_rows(const ScoreBound& bound, std::span<const std::uint32_t> rows, double* out) const;
-  // A bound on b for all the rows in blocks.
-  [[nodiscard]] double ceiling(const ScoreBound& bound) const;
 
   [[nodiscard]] Spreads arrange(Column<float> of_row) const;
   // The rows' lengths, which bound their uncertainty under any linear belief.
@@ -61,18 +45,15 @@ class ItemIndex {
   void load(Reader& reader, const FileBytes& file, const Rows& rows);
 
  private:
-  class BlockBounds;
+  friend class ItemSearch;
 
-  void scan(const ScoreBound& bound, std::span<const std::uint32_t> rows, Ranker& ranker) const;
-  void scan_blocks(const ScoreBound& bound, std::size_t first, std::size_t last,
-                   const RowMask& allowed, Ranker& ranker) const;
-  void search_blocks(const ScoreBound& bound, const RowMask& allowed, Ranker& ranker) const;
   // Raises each of a block's `width` values to the largest in the rest of its cluster.
   void take_later_maxima(std::vector<float>& values, std::size_t width) const;
 
   std::size_t dim_ = 0;
   std::vector<std::uint64_t> band_ends_;
   Column<double> centres_;
+  QuantizedCatalog coarse_centres_;
   Column<std::uint64_t> cluster_starts_;  // in blocks, and then their number
   Column<std::uint64_t> block_starts_;    // in places, likewise
   Column<float> radii_;                   // blocks x bands

@@ -1,154 +1,160 @@
-#include <algorithm>
+#include "scoring/item_search.hpp"
+
 #include <array>
 #include <cmath>
-#include <limits>
+#include <iterator>
+#include <queue>
 
-#include "scoring/item_index.hpp"
 #include "support/workspace.hpp"
 
 namespace conbandit {
 namespace {
 
-// If fewer rows than one in so many are allowed, fetching each of them beats walking the blocks.
+// If fewer rows than one in so many are allowed, fetching each of them beats reading whole blocks.
 constexpr std::size_t sparse_share = 32;
+// Asking whether so many rows are allowed costs well under what it does to fetch one.
+constexpr std::size_t tests_per_fetch = 6;
 constexpr std::size_t listed_at_once = 64;
 // A run of blocks shares the work of starting a scan, but also the bar that held at its start.
 constexpr std::size_t longest_run = 16;
 constexpr std::size_t run_rows = longest_run * ItemIndex::block_rows;
 
-double boosted(double bound, double boost) {
-  return std::max(bound, bound * boost);
+}  // namespace
+
+ItemSearch::ItemSearch(const ItemIndex& index, const ScoreBound& bound)
+    : index_(index),
+      bound_(bound),
+      rounding_(index.by_place_.uncertainty_rounding()),
+      centres_(index.cluster_starts_.size() - 1) {
+  for (std::size_t start = 0; const std::size_t end : index.band_ends_) {
+    // Squares lose their digits below 1e-300.
+    const double* part = bound.weights + start;
+    band_weights_.push_back(std::sqrt(kernels().vector.dot(part, part, end - start)) + 1e-150);
+    start = end;
+  }
+  const QuantizedCatalog& centres = index.coarse_centres_;
+  centres.bound({.count = centres_.size(), .dim = index.dim_}, bound.weights, 0,
+                centres.lengths().data(), centres_.data());
+  clusters_.reserve(centres_.size());
+  for (std::size_t cluster = 0; cluster < centres_.size(); ++cluster) {
+    const std::size_t first = index.cluster_starts_[cluster];
+    if (first < index.cluster_starts_[cluster + 1]) clusters_.push_back(rest_of(cluster, first));
+  }
+  std::make_heap(clusters_.begin(), clusters_.end());  // NOLINT(modernize-use-ranges)
 }
 
-// Enters the rows whose bounds reach the bar. row_at(i) is null for a row that is not allowed.
+ItemSearch::Rest ItemSearch::rest_of(std::size_t cluster, std::size_t block) const {
+  double most = centres_[cluster] + bound_.reach * (bound_.spreads.from_block[block] + rounding_);
+  for (std::size_t b = 0; b < band_weights_.size(); ++b) {
+    most += band_weights_[b] * index_.radii_[block * band_weights_.size() + b];
+  }
+  return {most, static_cast<std::uint32_t>(cluster), static_cast<std::uint32_t>(block)};
+}
+
+// Calls visit(start, end) for runs of places, the most promising first, until none is left that can
+// win. It stops early, and returns false, if `visit` does.
+template <class Visit>
+bool ItemSearch::walk(const Ranker& ranker, const Visit& visit) const {
+  const auto may_win = [&](const Rest& rest) {
+    return !(bound_.boosted(rest.most) < ranker.bar());
+  };
+  if (!may_win(clusters_.front())) return true;
+  std::priority_queue queue(std::less<Rest>(), clusters_);
+  for (std::size_t run = 1; !queue.empty() && may_win(queue.top());) {
+    const Rest first = queue.top();
+    queue.pop();
+    const std::size_t end = index_.cluster_starts_[first.cluster + 1];
+    std::size_t last = first.block + 1;
+    for (; last < end; ++last) {
+      const Rest rest = rest_of(first.cluster, last);
+      if (!may_win(rest)) break;
+      if (last < first.block + run) continue;
+      queue.push(rest);
+      break;
+    }
+    if (!visit(index_.block_starts_[first.block], index_.block_starts_[last])) return false;
+    run = std::min(2 * run, longest_run);
+  }
+  return true;
+}
+
+// Enters the rows whose bounds reach the bar. row_at(i) is null for a row that is to be left out.
 template <class RowAt>
-void enter_reaching(std::span<const double> bounds, double boost, Ranker& ranker,
-                    const RowAt& row_at) {
-  const auto bar = [&] { return std::min(ranker.bar(), ranker.bar() / boost); };
+void ItemSearch::enter_reaching(std::span<const double> bounds, Ranker& ranker,
+                                const RowAt& row_at) const {
+  const auto bar = [&] { return std::min(ranker.bar(), ranker.bar() / bound_.boost); };
   for_each_reaching(bounds, bar, [&](std::span<const std::size_t> places) {
     for (const std::size_t place : places) {
       if (const std::uint32_t* row = row_at(place))
-        ranker.enter(*row, boosted(bounds[place], boost));
+        ranker.enter(*row, bound_.boosted(bounds[place]));
     }
   });
   ranker.settle();
 }
 
-}  // namespace
-
-void ItemIndex::bound_rows(const ScoreBound& bound, std::span<const std::uint32_t> rows,
-                           double* out) const {
+void ItemSearch::bound_rows(std::span<const std::uint32_t> rows, double* out) const {
   const auto part_at = [&](std::size_t start) {
     start = std::min(start, rows.size());
     return rows.subspan(start, std::min(listed_at_once, rows.size() - start));
   };
-  const float* spreads = bound.spreads.of_row.data();
+  const float* spreads = bound_.spreads.of_row.data();
   for (std::size_t start = 0; start < rows.size(); start += listed_at_once) {
-    by_row_.prefetch(part_at(start + listed_at_once), spreads);
+    index_.by_row_.prefetch(part_at(start + listed_at_once), spreads);
     const std::span part = part_at(start);
-    by_row_.bound({.count = part.size(), .dim = dim_, .ids = part.data()}, bound.weights,
-                  bound.reach, spreads, out + start);
+    index_.by_row_.bound({.count = part.size(), .dim = index_.dim_, .ids = part.data()},
+                         bound_.weights, bound_.reach, spreads, out + start);
   }
 }
 
-void ItemIndex::scan(const ScoreBound& bound, std::span<const std::uint32_t> rows,
-                     Ranker& ranker) const {
+void ItemSearch::scan(std::span<const std::uint32_t> rows, Ranker& ranker,
+                      const RowTest& skips) const {
   Workspace workspace;
   const std::span bounds = workspace.take<double>(rows.size());
-  bound_rows(bound, rows, bounds.data());
-  enter_reaching(bounds, bound.boost, ranker, [&](std::size_t i) { return &rows[i]; });
+  bound_rows(rows, bounds.data());
+  enter_reaching(bounds, ranker,
+                 [&](std::size_t i) { return skips && skips(rows[i]) ? nullptr : &rows[i]; });
 }
 
-void ItemIndex::scan_blocks(const ScoreBound& bound, std::size_t first, std::size_t last,
-                            const RowMask& allowed, Ranker& ranker) const {
-  const std::size_t start = block_starts_[first];
-  std::array<double, run_rows> room;
-  const std::span bounds(room.data(), block_starts_[last] - start);
-  by_place_.bound({.count = bounds.size(), .dim = dim_}, bound.weights, bound.reach,
-                  bound.spreads.of_place.data(), bounds.data(), start);
-  enter_reaching(bounds, bound.boost, ranker, [&](std::size_t i) {
-    const std::uint32_t* row = &order_[start + i];
-    return allowed.contains(*row) ? row : nullptr;
+void ItemSearch::search_most(const RowMask& allowed, Ranker& ranker, const RowTest& skips) const {
+  walk(ranker, [&](std::size_t start, std::size_t end) {
+    std::array<double, run_rows> room;
+    const std::span bounds(room.data(), end - start);
+    index_.by_place_.bound({.count = bounds.size(), .dim = index_.dim_}, bound_.weights,
+                           bound_.reach, bound_.spreads.of_place.data(), bounds.data(), start);
+    enter_reaching(bounds, ranker, [&](std::size_t i) {
+      const std::uint32_t* row = &index_.order_[start + i];
+      return allowed.contains(*row) && !(skips && skips(*row)) ? row : nullptr;
+    });
+    return true;
   });
+  scan(allowed.rows(index_.rows_in_blocks()), ranker, skips);
 }
 
-// What each block, and the rest of its cluster, can score at most.
-class ItemIndex::BlockBounds {
- public:
-  BlockBounds(const ItemIndex& index, const ScoreBound& bound, Workspace& workspace)
-      : index_(index),
-        bound_(bound),
-        weights_(workspace.take<double>(index.band_ends_.size())),
-        centres_(workspace.take<double>(index.cluster_starts_.size() - 1)) {
-    const VectorKernels& vector = kernels().vector;
-    for (std::size_t b = 0, start = 0; b < weights_.size(); start = index.band_ends_[b++]) {
-      // Squares lose their digits below 1e-300.
-      const double* part = bound.weights + start;
-      weights_[b] = std::sqrt(vector.dot(part, part, index.band_ends_[b] - start)) + 1e-150;
+// Where the blocks soon run out of winners, most allowed rows need never be fetched. Where they do
+// not, it is quicker to fetch them all.
+void ItemSearch::search_few(const RowMask& allowed, Ranker& ranker, const RowTest& skips) const {
+  std::size_t tests_left = tests_per_fetch * allowed.count();
+  std::vector<std::uint32_t> seen;
+  const bool has_ended = walk(ranker, [&](std::size_t start, std::size_t end) {
+    if (end - start > tests_left) return false;
+    tests_left -= end - start;
+    const std::size_t before = seen.size();
+    for (const std::uint32_t row : index_.order_.all().subspan(start, end - start)) {
+      if (allowed.contains(row)) seen.push_back(row);
     }
-    vector.score_rows({index.centres_.data(), centres_.size(), index.dim_, index.dim_},
-                      bound.weights, centres_.data());
-  }
-
-  [[nodiscard]] std::span<const double> centres() const { return centres_; }
-  [[nodiscard]] double of(std::size_t cluster, std::size_t block) const {
-    const double spread = bound_.spreads.from_block[block] + rounding_;
-    double most = centres_[cluster] + bound_.reach * spread;
-    for (std::size_t b = 0; b < weights_.size(); ++b) {
-      most += weights_[b] * index_.radii_[block * weights_.size() + b];
-    }
-    return most;
-  }
-
- private:
-  const ItemIndex& index_;
-  const ScoreBound& bound_;
-  std::span<double> weights_;
-  std::span<double> centres_;
-  double rounding_ = index_.by_place_.uncertainty_rounding();
-};
-
-double ItemIndex::ceiling(const ScoreBound& bound) const {
-  Workspace workspace;
-  const BlockBounds bounds(*this, bound, workspace);
-  double most = std::numeric_limits<double>::lowest();
-  for (std::size_t cluster = 0; cluster < bounds.centres().size(); ++cluster) {
-    const std::size_t first = cluster_starts_[cluster];
-    if (first < cluster_starts_[cluster + 1]) most = std::max(most, bounds.of(cluster, first));
-  }
-  return most;
+    if (seen.size() > before) scan(std::span(seen).subspan(before), ranker, skips);
+    return true;
+  });
+  std::ranges::sort(seen);
+  std::vector<std::uint32_t> unseen;
+  std::ranges::set_difference(allowed.rows(has_ended ? index_.rows_in_blocks() : 0), seen,
+                              std::back_inserter(unseen));
+  scan(unseen, ranker, skips);
 }
 
-void ItemIndex::search_blocks(const ScoreBound& bound, const RowMask& allowed,
-                              Ranker& ranker) const {
-  Workspace workspace;
-  const BlockBounds bounds(*this, bound, workspace);
-  std::size_t run = 1;
-  const auto search_cluster = [&](std::size_t cluster) {
-    const auto may_win = [&](std::size_t block) {
-      return !(boosted(bounds.of(cluster, block), bound.boost) < ranker.bar());
-    };
-    const std::size_t end = cluster_starts_[cluster + 1];
-    for (std::size_t first = cluster_starts_[cluster], last = first;; first = last) {
-      while (last < std::min(end, first + run) && may_win(last)) ++last;
-      if (last == first) return;
-      scan_blocks(bound, first, last, allowed, ranker);
-      run = std::min(2 * run, longest_run);
-    }
-  };
-  // The likeliest cluster goes first, to set a high bar for the rest.
-  const std::span centres = bounds.centres();
-  const std::size_t likeliest = kernels().vector.largest(centres.data(), centres.size());
-  search_cluster(likeliest);
-  for (std::size_t cluster = 0; cluster < centres.size(); ++cluster) {
-    if (cluster != likeliest) search_cluster(cluster);
-  }
-}
-
-void ItemIndex::search(const ScoreBound& bound, const RowMask& allowed, Ranker& ranker) const {
-  const bool is_sparse = allowed.count() * sparse_share < allowed.size();
-  if (!is_sparse) search_blocks(bound, allowed, ranker);
-  scan(bound, allowed.rows(is_sparse ? 0 : order_.size()), ranker);
+void ItemSearch::run(const RowMask& allowed, Ranker& ranker, const RowTest& skips) const {
+  if (allowed.count() * sparse_share < allowed.size()) return search_few(allowed, ranker, skips);
+  search_most(allowed, ranker, skips);
 }
 
 }  // namespace conbandit

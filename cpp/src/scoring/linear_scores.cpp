@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "scoring/item_index.hpp"
+#include "scoring/item_search.hpp"
 
 namespace conbandit {
 
@@ -98,7 +98,7 @@ std::span<const Ranked> LinearScores::best(const RankRequest& request,
   // The index would rule out every row of a damaged belief, where a scan shows the damage.
   if (rows.index != nullptr && std::isfinite(kernels().vector.dot(weights_, weights_, rows.dim))) {
     Ranker ranker(bounds, this, request.k, request.ties);
-    rows.index->search({weights_, reach, rows.index->lengths()}, *request.allowed, ranker);
+    ItemSearch(*rows.index, {weights_, reach, rows.index->lengths()}).run(*request.allowed, ranker);
     return ranker.finish();
   }
   if (rows.quantized != nullptr) {

@@ -105,27 +105,20 @@ OfferRanking rank_offer(const ServiceContents& service, const UserState& user,
   OfferRanking ranking;
   Selection rest = Selection::of(catalog, request, ranking.skipped);
   const std::vector<std::uint32_t> resting = leave_out_repeats(service, user, now, rest.allowed);
-  ranking.eligible = rest.allowed;
-
-  const auto rank_more = [&](std::size_t count) {
-    const Slate more = caps.rank(user, rest, count);
-    for (const std::uint32_t row : more.rows) {
-      rest.allowed.erase(row);
-      caps.count(row, rest.allowed);
-    }
-    append_slate(ranking.slate, more);
-  };
-  const bool has_caps = !request.most_per.empty();
   const std::size_t runners_up = explores ? SlotSampler::most_few - 1 : 0;
+  const bool has_caps = !request.most_per.empty();
   rest.is_page = rest.needs_reasons = true;
   rest.runners_up = has_caps ? 0 : runners_up;
-  rank_more(request.k);
+  ranking.slate = caps.rank(user, rest, request.k);
   const std::size_t gap = request.k - std::min(request.k, ranking.slate.rows.size());
   if (has_caps) {
     // The page's own items decide which others keep to the caps.
+    for (const std::uint32_t row : ranking.slate.rows) {
+      rest.allowed.erase(row);
+      caps.count(row, rest.allowed);
+    }
     rest.is_page = rest.needs_reasons = false;
-    if (explores && gap == 0) rank_more(runners_up);
-    ranking.eligible = RowMask(catalog.items.size(), ranking.slate.rows);
+    if (explores && gap == 0) append_slate(ranking.slate, caps.rank(user, rest, runners_up));
   }
 
   std::vector<std::uint32_t> woken;
@@ -135,6 +128,8 @@ OfferRanking rank_offer(const ServiceContents& service, const UserState& user,
     caps.count(row, rest.allowed);
     woken.push_back(row);
   }
+  ranking.eligible =
+      has_caps ? RowMask(catalog.items.size(), ranking.slate.rows) : std::move(rest.allowed);
   if (woken.empty()) return ranking;
   std::ranges::sort(woken);
   Selection fillers = Selection::among(catalog, std::move(woken));

@@ -88,11 +88,11 @@ bool is_key(std::string_view key, IdKind kind) {
 
 std::string version_1_offer_key(std::uint64_t number, std::uint64_t epoch, double time) {
   const std::uint64_t stamp = scramble(std::bit_cast<std::uint64_t>(time)) >> 40U;
-  return join('o', number, '-', std::hex, epoch, '-', stamp);
+  return join('o', number, '-', hexadecimal(epoch), '-', hexadecimal(stamp));
 }
 
 std::string version_1_question_key(std::uint64_t number, std::uint64_t epoch) {
-  return join('q', number, '-', std::hex, epoch);
+  return join('q', number, '-', hexadecimal(epoch));
 }
 
 }  // namespace conbandit

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <iomanip>
 
 #include "engine/plan.hpp"
+#include "scoring/item_search.hpp"
 #include "support/workspace.hpp"
 
 namespace conbandit {
@@ -63,7 +63,7 @@ std::string fingerprint(const ModelData& data) {
     add(values->size());
     for (const double value : *values) add(std::bit_cast<std::uint64_t>(value + 0.0));  // -0 is 0
   }
-  return join(std::hex, std::setfill('0'), std::setw(16), first.value, std::setw(16), second.value);
+  return hexadecimal(first.value, 16) + hexadecimal(second.value, 16);
 }
 
 std::shared_ptr<const Terms> make_terms(const ModelParts& model) {
@@ -128,7 +128,7 @@ ModelParts ModelParts::build(ModelData given, std::span<const std::uint32_t> wit
 
 ModelData ModelParts::data_of(std::span<const std::uint32_t> rows, const RowMask& changed) const {
   ModelData whole = data;
-  whole.item_vectors.reserve(ColumnBytes::with_room(rows.size() * data.dim));
+  reserve_column(whole.item_vectors, rows.size() * data.dim);
   whole.items.reserve(rows.size());
   for (const std::uint32_t row : rows) {
     whole.item_vectors.insert(whole.item_vectors.end(), items.vector(row),
@@ -155,7 +155,7 @@ void ModelParts::find_front_runners(const RowMask& rows) {
   });
   Workspace workspace;
   Ranker ranker(workspace.take<double>(items.size()), &score, lookahead_items, {});
-  items.index().search({mean.data(), 0, items.index().lengths()}, rows, ranker);
+  ItemSearch(items.index(), {mean.data(), 0, items.index().lengths()}).run(rows, ranker);
   front_runners.clear();
   for (const Ranked& entry : ranker.finish()) {
     front_runners.push_back(static_cast<std::uint32_t>(entry.position));

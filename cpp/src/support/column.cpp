@@ -16,16 +16,18 @@ constexpr std::size_t line_bytes = 64;
 
 }  // namespace
 
-std::shared_ptr<char> allocate_lines(std::size_t size) {
-  char* const start = CacheLineAllocator<char>().allocate(size);
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) {
 #ifdef MADV_HUGEPAGE
-  // A scan of small pages spends a fifth of its time on finding them.
   constexpr std::size_t huge_page = std::size_t{1} << 21U;
-  void* first = start;
-  if (std::size_t rest = size; std::align(huge_page, huge_page, first, rest) != nullptr) {
-    madvise(first, rest / huge_page * huge_page, MADV_HUGEPAGE);
+  if (std::align(huge_page, huge_page, start, size) != nullptr) {
+    madvise(start, size / huge_page * huge_page, MADV_HUGEPAGE);
   }
 #endif
+}
+
+std::shared_ptr<char> allocate_lines(std::size_t size) {
+  char* const start = CacheLineAllocator<char>().allocate(size);
+  prefer_huge_pages(start, size);
   return {start, [size](char* data) { CacheLineAllocator<char>().deallocate(data, size); }};
 }
 

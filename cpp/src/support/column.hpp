@@ -12,6 +12,10 @@
 
 namespace conbandit {
 
+// For memory that has not been touched yet. Reading small pages, one here and one there, spends a
+// fifth of its time on finding them.
+void prefer_huge_pages(void* start, std::size_t size);
+
 // Bytes that start on a cache line and are not initialised.
 std::shared_ptr<char> allocate_lines(std::size_t size);
 
@@ -39,15 +43,25 @@ class ColumnBytes {
   std::string_view view_;
 };
 
+// Readies a vector to become a Column of `size` values without a copy.
+template <class T, class Allocator>
+void reserve_column(std::vector<T, Allocator>& values, std::size_t size) {
+  if (values.capacity() >= ColumnBytes::with_room(size)) return;
+  std::vector<T, Allocator> roomy;
+  roomy.reserve(ColumnBytes::with_room(size));
+  prefer_huge_pages(roomy.data(), roomy.capacity() * sizeof(T));
+  roomy.assign(values.begin(), values.end());
+  values.swap(roomy);
+}
+
 template <class T>
 class Column {
  public:
   Column() = default;
-  // It takes the vector's memory, without a copy if the vector has the capacity for the room.
   template <class Allocator>
   explicit Column(std::vector<T, Allocator> values) {
     const std::size_t size = values.size();
-    values.reserve(ColumnBytes::with_room(size));
+    reserve_column(values, size);
     values.resize(ColumnBytes::with_room(size));
     const auto held = std::make_shared<std::vector<T, Allocator>>(std::move(values));
     bytes_ = {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <locale>
 #include <numeric>
+#include <sstream>
 
 #include "support/utf8.hpp"
 
@@ -32,6 +34,24 @@ bool moves_the_cursor(char32_t code) {
 }
 
 }  // namespace
+
+std::string join_parts(std::initializer_list<MessagePart> parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());  // a host program's locale must not reach ids or messages
+  text.precision(12);
+  for (const MessagePart& part : parts) {
+    std::visit([&](const auto& value) { text << value; }, part.value);
+  }
+  return text.str();
+}
+
+std::string hexadecimal(std::uint64_t number, std::size_t least_digits) {
+  std::string digits;
+  for (; number > 0 || digits.size() < least_digits; number /= 16) {
+    digits.insert(0, 1, "0123456789abcdef"[number % 16]);
+  }
+  return digits;
+}
 
 std::string quote(std::string_view text) {
   constexpr std::string_view digits = "0123456789abcdef";

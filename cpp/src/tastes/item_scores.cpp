@@ -20,9 +20,25 @@ constexpr double refused_log_odds = -1.1;
 constexpr double accepted_log_odds = 0.29;
 // What is left of an item's own score each time that it is ignored.
 constexpr double kept_if_ignored = 0.7;
-// Among fewer rows, too few have links to repay a bound on them all.
-constexpr std::size_t few_allowed = 256;
 constexpr double strong_link = 0.25;  // as a share of the strongest
+
+// By term, whether the user said this of it. It is empty if they never did.
+std::vector<bool> terms_answered(const TastePosterior& posterior, bool answer) {
+  const TasteEvidence& evidence = posterior.evidence();
+  std::vector<bool> terms;
+  for (std::size_t place = 0; place < evidence.answers.size(); ++place) {
+    const auto [term, yes] = evidence.answers[place];
+    if (yes != answer || evidence.replies[place].is_pick) continue;
+    terms.resize(posterior.model().term_count());
+    terms[term] = true;
+  }
+  return terms;
+}
+
+double most_boost(const std::vector<bool>& accepted) {
+  const auto count = static_cast<double>(std::count(accepted.begin(), accepted.end(), true));
+  return count > 0 ? std::exp(accepted_log_odds * std::sqrt(count)) * (1 + 1e-12) : 1;
+}
 
 }  // namespace
 
@@ -32,27 +48,24 @@ double log_boost_per_yes(std::size_t terms_of_item) {
 
 ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> taste, double optimism,
                        const RowMask& among)
-    : posterior_(posterior), taste_(std::move(taste)), optimism_(optimism) {
+    : posterior_(posterior),
+      taste_(std::move(taste)),
+      optimism_(optimism),
+      refused_(terms_answered(posterior, false)),
+      accepted_(terms_answered(posterior, true)),
+      search_(posterior.model().items().index(),
+              {taste_.data(), optimism * std::sqrt(posterior.prior_share()),
+               posterior.model().of_items().deviations(), most_boost(accepted_)}) {
   const TasteModel& model = posterior.model();
   const TasteEvidence& evidence = posterior.evidence();
-  for (std::size_t place = 0; place < evidence.answers.size(); ++place) {
-    if (evidence.replies[place].is_pick) continue;
-    const auto [term, yes] = evidence.answers[place];
-    std::vector<bool>& terms = yes ? accepted_ : refused_;
-    terms.resize(model.term_count());
-    terms[term] = true;
-  }
-  if (!accepted_.empty()) {
-    const auto count = static_cast<double>(std::count(accepted_.begin(), accepted_.end(), true));
-    most_boost_ = std::exp(accepted_log_odds * std::sqrt(count)) * (1 + 1e-12);
-  }
   std::size_t most = evidence.passed_over.size() + evidence.recent.size();
   for (const RatedItem& rated : evidence.recent) most += model.link_count(rated.row);
   const std::span ignored = posterior.recently_ignored();
   for (const auto& [row, times] : ignored) most += model.link_count(row);
+  most = std::min(most, among.count());
+  extras_.reserve(most + 1);
   // A table with room to spare keeps its searches short.
-  most = std::min(most + most / 2, 2 * among.count());
-  extras_.resize(std::bit_ceil(std::min(most + 1, model.items().size())));
+  places_.resize(std::bit_ceil(std::min(most + most / 2 + 1, model.items().size())));
 
   const auto add_link = [&](std::uint32_t row, double weight) {
     if (!among.contains(row)) return;
@@ -78,18 +91,21 @@ ItemScores::ItemScores(const TastePosterior& posterior, std::vector<double> tast
 }
 
 std::size_t ItemScores::place_of(std::size_t row) const {
-  if (extras_.size() >= posterior_.model().items().size()) return row;
-  std::size_t place = (row * golden_step >> 32U) & (extras_.size() - 1);
-  while (extras_[place].row != row && extras_[place].row != Extra::no_row) {
-    place = (place + 1) & (extras_.size() - 1);
+  if (places_.size() >= posterior_.model().items().size()) return row;
+  std::size_t place = (row * golden_step >> 32U) & (places_.size() - 1);
+  while (places_[place] != 0 && extras_[places_[place]].row != row) {
+    place = (place + 1) & (places_.size() - 1);
   }
   return place;
 }
 
 ItemScores::Extra& ItemScores::touch(std::uint32_t row) {
-  Extra& found = extras_[place_of(row)];
-  found.row = row;
-  return found;
+  std::uint32_t& place = places_[place_of(row)];
+  if (place == 0) {
+    place = static_cast<std::uint32_t>(extras_.size());
+    extras_.push_back({.row = row});
+  }
+  return extras_[place];
 }
 
 bool ItemScores::is_refused(std::size_t row) const {
@@ -121,7 +137,7 @@ double ItemScores::log_boost(std::size_t row) const {
   if (count == 0) return 0;
   // The limit acts only on an item that lists a term twice.
   return std::min(static_cast<double>(count) * log_boost_per_yes(terms.size()),
-                  std::log(most_boost_));
+                  std::log(search_.bound().boost));
 }
 
 double ItemScores::multiplier(std::size_t row) const {
@@ -145,55 +161,48 @@ double ItemScores::chance(std::size_t row) const {
   return 1 / (1 + std::exp(-log_odds));
 }
 
-ScoreBound ItemScores::linear_bound() const {
-  return {taste_.data(), optimism_ * std::sqrt(posterior_.prior_share()),
-          posterior_.model().of_items().deviations(), most_boost_};
-}
-
 std::vector<double> ItemScores::bounds(std::span<const std::uint32_t> rows) const {
   std::vector<double> bounds(rows.size());
-  posterior_.model().items().index().bound_rows(linear_bound(), rows, bounds.data());
+  search_.bound_rows(rows, bounds.data());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     // The sum is rounded in another order than the score's.
     const double links = extra(rows[i]).links;
     const double sum = bounds[i] + links + 1e-12 * std::abs(links);
-    bounds[i] = sum > 0 ? sum * most_boost_ * raised_by(rows[i]) : sum;
+    bounds[i] = sum > 0 ? search_.bound().boosted(sum) * raised_by(rows[i]) : sum;
   }
   return bounds;
 }
 
 // The index knows only the vectors, so the rows that links or trials have lifted go in by hand.
 std::vector<Ranked> ItemScores::best(const RowMask& allowed, std::size_t k, Seed ties) const {
-  const ItemIndex& index = posterior_.model().items().index();
   Workspace workspace;
   const Formula exact([&](std::size_t row) { return score(row); });
   Ranker ranker(workspace.take<double>(allowed.size()), &exact, k, ties);
-  RowMask rest = allowed;
   std::vector<std::uint32_t> rows;
-  const auto take = [&](std::uint32_t row) {
-    if (rest.erase(row)) rows.push_back(row);
-  };
-  const auto enter_taken = [&] {
+  const auto enter_with = [&](const auto& is_wanted) {
+    for (const Extra& one : extras_) {
+      if (one.links > 0 && is_wanted(one) && allowed.contains(one.row) &&
+          !raised_.contains(one.row))
+        rows.push_back(one.row);
+    }
     const std::vector<double> most = bounds(rows);
     for (std::size_t i = 0; i < rows.size(); ++i) ranker.enter(rows[i], most[i]);
     ranker.settle();
     rows.clear();
   };
-
+  for (const auto& [row, factor] : raised_) {
+    if (allowed.contains(row)) rows.push_back(row);
+  }
   // The strongest links set a bar that most others cannot reach, whatever their rows' vectors are.
-  for (const auto& [row, factor] : raised_) take(row);
-  for (const Extra& one : extras_) {
-    if (one.links >= strong_link * strongest_link_) take(one.row);
-  }
-  enter_taken();
-  const double ceiling = allowed.count() > few_allowed ? index.ceiling(linear_bound()) : 1e300;
-  for (const Extra& one : extras_) {
+  const double strong = strong_link * strongest_link_;
+  enter_with([&](const Extra& one) { return one.links >= strong; });
+  enter_with([&](const Extra& one) {
+    const double ceiling = search_.ceiling(one.row);
     const double most = ceiling + one.links + 1e-12 * (std::abs(ceiling) + one.links);
-    const bool may_win = !(std::max(most, most * most_boost_) < ranker.bar());
-    if (one.links > 0 && (may_win || one.row >= index.rows_in_blocks())) take(one.row);
-  }
-  enter_taken();
-  index.search(linear_bound(), rest, ranker);
+    return one.links < strong && !(search_.bound().boosted(most) < ranker.bar());
+  });
+  search_.run(allowed, ranker,
+              [&](std::uint32_t row) { return extra(row).links > 0 || raised_.contains(row); });
   const std::span found = ranker.finish();
   return {found.begin(), found.end()};
 }

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "scoring/ranking.hpp"
+#include "scoring/item_search.hpp"
 #include "tastes/posterior.hpp"
 
 namespace conbandit {
@@ -20,6 +20,9 @@ class ItemScores {
   // Only rows `among` these may be scored.
   ItemScores(const TastePosterior& posterior, std::vector<double> taste, double optimism,
              const RowMask& among);
+
+  ItemScores(const ItemScores&) = delete;  // the search points at the taste
+  ItemScores& operator=(const ItemScores&) = delete;
 
   [[nodiscard]] const TastePosterior& posterior() const { return posterior_; }
 
@@ -46,15 +49,15 @@ class ItemScores {
  private:
   // What a user's history adds to one row's score.
   struct Extra {
-    static constexpr std::uint32_t no_row = ~0U;
     double links = 0;
     float kept = 1;
-    std::uint32_t row = no_row;
+    std::uint32_t row = 0;
   };
-  // Of the row's extra, or of the empty one that it would take.
+  // Of the row's entry in `places_`, or of the empty one that it would take.
   [[nodiscard]] std::size_t place_of(std::size_t row) const;
-  [[nodiscard]] const Extra& extra(std::size_t row) const { return extras_[place_of(row)]; }
-  [[nodiscard]] ScoreBound linear_bound() const;
+  [[nodiscard]] const Extra& extra(std::size_t row) const {
+    return extras_[places_[place_of(row)]];
+  }
   [[nodiscard]] double raised_by(std::size_t row) const;
   [[nodiscard]] double log_boost(std::size_t row) const;
   Extra& touch(std::uint32_t row);
@@ -64,10 +67,12 @@ class ItemScores {
   double optimism_;
   std::vector<bool> refused_;   // by term; empty if none is
   std::vector<bool> accepted_;  // likewise
-  double most_boost_ = 1;
+  ItemSearch search_;
   double strongest_link_ = 1e-300;
   std::map<std::uint32_t, double> raised_;
-  std::vector<Extra> extras_;  // a hash table, so that a call pays only for the rows it touches
+  // A call pays only for the rows that it touches. The first extra stands for all the others.
+  std::vector<Extra> extras_{1};
+  std::vector<std::uint32_t> places_;  // a hash table from a row to its place in `extras_`
 };
 
 }  // namespace conbandit

@@ -51,10 +51,8 @@ std::vector<Slot> fill_kept_slots(const ItemScores& scores, const RowMask& allow
   for (std::size_t turn = 0, idle = 0; page.size() < slots && idle < terms.size(); ++turn) {
     const std::uint32_t term = terms[turn % terms.size()];
     if (turn < terms.size()) {
-      RowMask rows(allowed.size());
-      scores.posterior().model().items().rows_by_term().add_to(rows, term);
-      rows.keep(unrefused);
-      queues.push_back(scores.best(rows, slots, ties));
+      const RowGroups& by_term = scores.posterior().model().items().rows_by_term();
+      queues.push_back(scores.best(by_term.among(unrefused, term), slots, ties));
       std::ranges::reverse(queues.back());
     }
     std::vector<Ranked>& queue = queues[turn % terms.size()];
@@ -88,9 +86,7 @@ std::vector<Ranked> closest_items(const Interest& interest, const ItemScores& sc
                                   const RowMask& allowed, std::span<const Slot> page,
                                   std::vector<Ranked> found, std::size_t k, Seed ties) {
   const TasteModel& model = scores.posterior().model();
-  RowMask rows(allowed.size());
-  model.items().rows_by_term().add_to(rows, interest.term);
-  rows.keep(allowed);
+  RowMask rows = model.items().rows_by_term().among(allowed, interest.term);
   scores.remove_refused(rows);
   for (const Ranked& entry : found) rows.erase(entry.position);
   for (const Slot& slot : page) rows.erase(slot.row);
