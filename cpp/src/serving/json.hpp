@@ -58,11 +58,7 @@ class JsonReader {
 
   // Passes over this text, if it comes next.
   bool skip(std::string_view text) {
-    // Unlike `starts_with`, this stays inline, and a text is mostly one letter.
-    if (text.size() > rest_.size()) return false;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-      if (rest_[i] != text[i]) return false;
-    }
+    if (!rest_.starts_with(text)) return false;
     rest_.remove_prefix(text.size());
     return true;
   }

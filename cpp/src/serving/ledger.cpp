@@ -12,12 +12,8 @@ using Record = RecordList::Record;
 
 template <class Records>
 auto find_last(Records& records, std::string_view Record::* field, std::string_view wanted) {
-  const auto found = std::find_if(records.rbegin(), records.rend(), [&](const Record& record) {
-    // Ids are random and equally long, so one letter tells most apart.
-    const std::string_view own = record.*field;
-    return own.size() == wanted.size() && (own.empty() || own.back() == wanted.back()) &&
-           own == wanted;
-  });
+  const auto found = std::find_if(records.rbegin(), records.rend(),
+                                  [&](const Record& record) { return record.*field == wanted; });
   return found != records.rend() ? std::prev(found.base()) : records.end();
 }
 
