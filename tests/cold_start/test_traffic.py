@@ -59,6 +59,18 @@ def test_an_item_that_was_never_shown_is_not_one_that_nobody_likes(tables):
     assert share_of(model, 8) > 4 * share_of(model, 0)
 
 
+@pytest.mark.parametrize(("visitors", "is_tried"), [(12, True), (100, False)])
+def test_a_new_shop_tries_an_item_until_many_have_seen_it(tables, visitors, is_tried):
+    rec = cb.Recommender(cb.fit(items=tables[1]))
+    for user in range(visitors):
+        likes = {"4"} if user < 8 else {"20"}
+        browse(rec, user, likes.__contains__, pages=1, candidates=[4, *range(20, 29)])
+    model = cb.fit(items=tables[1], traffic=rec.store)
+    doubts = dict(zip(model.catalog.item_ids, model._native.tastes()["doubts"], strict=True))
+    assert (doubts["4"] > 0) == is_tried
+    assert doubts["8"] == pytest.approx(model._native.tastes()["new_doubt"])
+
+
 def test_the_order_of_users_does_not_matter(tables, busy):
     class Backwards(cb.stores.MemoryStore):
         def users(self):

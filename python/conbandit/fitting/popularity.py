@@ -1,6 +1,6 @@
 """The share of users who would like each item, and how sure that is.
 
-An item's likes are Poisson in its exposure, at a rate with a Gamma prior around what its
+An item's likes are Poisson in its exposure, at a rate with a prior around what its
 description suggests. Ratings expose an item to all their users. Traffic exposes it only to those
 who were shown it, and a showing that was chosen for the user has a lift of the item's own.
 """
@@ -16,6 +16,7 @@ from scipy.special import gammaln
 
 from conbandit.fitting.content import Contents
 from conbandit.fitting.exposure import LIKED, ON_SCREEN, TARGETED, Exposure, Floats, Tally
+from conbandit.fitting.gamma_mixture import GammaMixture, fit_heavy_tail
 from conbandit.serving.placer import Guess
 
 EXTRA_LIKES = 0.5  # An item that nobody has liked yet still has some chance.
@@ -29,6 +30,9 @@ _USUAL_LIFT = 2.0
 _LIFT_SHAPE = 4.0  # Targeted likes say no more of other users than this many plain ones.
 _ACTIVITY_SHAPE = 2.0
 _SETTLED_LIKES = 6  # Such an item earns its showings without trials.
+# Without ratings the hits are still to be found. Where likes come easily, six may be luck.
+_SETTLED_SHOWINGS = 60
+_TAIL_DOUBT = 1.3  # A heavy tail reaches farther than a log-normal draw of the same spread.
 _SETTLING_RATERS = 100
 # Trials may fill a page at first, and give way as the leading items are settled.
 _LEADERS = 50
@@ -39,19 +43,19 @@ _USERS_AT_ONCE = 20_000
 
 @dataclass(frozen=True, kw_only=True)
 class Expectation:
-    """The Gamma prior over an item's share of likers.
+    """The prior over an item's share of likers.
 
     Attributes:
         usual: The share of the usual item.
         guess: Gives an item's multiple of that, from its description.
         shares: The prior's mean for each item.
-        shape: The number of likes that the prior counts as.
+        multiples: How items differ from those means.
     """
 
     usual: float
     guess: Guess
     shares: Floats
-    shape: float
+    multiples: GammaMixture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +100,7 @@ def estimate_popularity(
     plain, targeted = _count(exposure.shown, len(rated.likes))
     raters, visitors = rated.users, plain.users
     is_rated = (rated.chances > raters / 2) & (raters >= min(visitors, _SETTLING_RATERS))
+    has_ratings = bool(is_rated.any())
     # A shop's clicks need not be on the scale of its ratings.
     rate = _ratio(targeted, rated, is_rated, _USUAL_LIFT) / _USUAL_LIFT
     rate = _ratio(plain, rated, is_rated, rate)
@@ -107,17 +112,15 @@ def estimate_popularity(
     worth = _LIFT_SHAPE / (_LIFT_SHAPE + targeted.likes)
     evidence = direct + Tally(worth * targeted.likes, worth * lift * targeted.chances)
     if isinstance(prior, Contents):
-        # Of the items that have no ratings and were never shown, many are not new but unwanted.
-        discount = float(np.mean(evidence.chances > 0)) if is_rated.any() else 1
-        prior = _expect(evidence, prior, discount)
-        if is_rated.any():  # New items differ more than those that have lasted.
-            prior = replace(prior, shape=min(prior.shape, 1))
-    shape, likes = prior.shape, direct.likes + targeted.likes
+        prior = _expect(evidence, prior, has_ratings=has_ratings)
+    posterior, likes = prior.multiples.posterior, direct.likes + targeted.likes
 
-    rates = (shape + evidence.likes) / (shape / prior.shares + evidence.chances)
+    multiples, doubts = posterior(evidence.likes, evidence.chances * prior.shares)
+    rates = multiples * prior.shares
     for _ in range(_ROUNDS if visitors else 0):
         own = (_LIFT_SHAPE + targeted.likes) / (_LIFT_SHAPE / lift + rates * targeted.chances)
-        rates = (shape + likes) / (shape / prior.shares + direct.chances + own * targeted.chances)
+        chances = direct.chances + own * targeted.chances
+        rates = posterior(likes, chances * prior.shares)[0] * prior.shares
     users = raters + rate * visitors + 2 * EXTRA_LIKES
     # The likes that were seen, and those that the other users would have given.
     unseen = np.maximum(visitors - plain.chances - targeted.chances, 0)
@@ -125,11 +128,13 @@ def estimate_popularity(
     shares = (np.maximum(expected, seen) + np.where(is_rated, EXTRA_LIKES, rates)) / users
     shares = shares.clip(1e-12, 1)
 
-    doubts = np.sqrt(np.log1p(1 / (shape + evidence.likes)))
-    new_doubt = float(np.sqrt(np.log1p(1 / shape)))
+    reach, showings = (1, 0) if has_ratings else (_TAIL_DOUBT, _SETTLED_SHOWINGS)
+    doubts *= reach
+    new_doubt = reach * float(posterior(np.zeros(1), np.zeros(1))[1][0])
     if not evidence.likes.any():
         doubts[:] = new_doubt = _FIRST_DOUBT
-    doubts[is_rated | (likes >= _SETTLED_LIKES)] = 0
+    is_seen = rated.chances + plain.chances + targeted.chances >= showings
+    doubts[is_rated | (is_seen & (likes >= _SETTLED_LIKES))] = 0
     leaders = np.argsort(-shares, kind="stable")[:_LEADERS]
     unsure = float(np.mean(doubts[leaders] > 0))
     return Popularity(
@@ -138,7 +143,7 @@ def estimate_popularity(
         users=users,
         doubts=doubts,
         new_doubt=new_doubt,
-        trial_share=max(unsure**2, _LEAST_TRIAL_SHARE * (2 if is_rated.any() else 1)),
+        trial_share=max(unsure**2, _LEAST_TRIAL_SHARE * (2 if has_ratings else 1)),
         rate=rate,
         expectation=prior,
     )
@@ -190,7 +195,7 @@ def _ratio(one: Tally, other: Tally, items: NDArray[np.bool_], usual: float) -> 
     return float((above + _PRIOR_LIKES) / (below + _PRIOR_LIKES / usual))
 
 
-def _expect(evidence: Tally, contents: Contents, discount: float) -> Expectation:
+def _expect(evidence: Tally, contents: Contents, *, has_ratings: bool) -> Expectation:
     """Find the prior by empirical Bayes."""
     seen = evidence.chances > 0
     likes, chances = evidence.likes[seen], evidence.chances[seen]
@@ -203,9 +208,18 @@ def _expect(evidence: Tally, contents: Contents, discount: float) -> Expectation
     guess = contents.fit_guess(values[:, None], trust)
     multiples = guess.popularity(*contents.inputs).astype(np.float64)
     # The guess has seen these very items, so the shape that it leaves would be too sure.
-    usual = discount * _most_likely(likes, chances * multiples[seen])[0]
+    usual = _most_likely(likes, chances * multiples[seen])[0]
+    mixture = GammaMixture(shape)
+    if has_ratings:
+        # Of the items that have no ratings and were never shown, many are not new but unwanted.
+        usual *= float(seen.mean())
+        mixture = GammaMixture(min(shape, 1))  # New items differ more than those that have lasted.
+    elif likes.any():
+        # A Gamma's tail is too thin for a hit, which would have to prove itself many times over.
+        mean, mixture = fit_heavy_tail(likes, usual * chances * multiples[seen], most=0.5 / usual)
+        usual *= mean
     shares = np.minimum(usual * multiples, 1)
-    return Expectation(usual=usual, guess=guess, shares=shares, shape=shape)
+    return Expectation(usual=usual, guess=guess, shares=shares, multiples=mixture)
 
 
 def _most_likely(likes: Floats, chances: Floats) -> tuple[float, float]:
