@@ -21,11 +21,6 @@ foreach(source ${sources})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endif()
 endforeach()
-# Not in a development build, where clang-tidy could not read it and it would hide missing includes.
-if(CONBANDIT_UNITY AND NOT CONBANDIT_DEVELOP)
-  target_precompile_headers(conbandit PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
-    <memory> <mutex> <numeric> <optional> <set> <span> <string> <variant> <vector> <Eigen/Core>)
-endif()
 
 target_link_libraries(conbandit PRIVATE Threads::Threads)
 if(CONBANDIT_OPENMP)
