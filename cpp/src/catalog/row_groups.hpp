@@ -41,14 +41,14 @@ class RowGroups {
 
   // The rows of `mask` that are in the group.
   [[nodiscard]] RowMask among(const RowMask& mask, std::size_t group) const {
-    const auto whole = masks_.find(group);
-    RowMask found = whole != masks_.end() ? whole->second : RowMask(mask.size());
-    if (whole != masks_.end()) {
+    if (const auto whole = masks_.find(group); whole != masks_.end()) {
+      RowMask found = whole->second;
       found.keep(mask);
-    } else {
-      for (const std::uint32_t row : of(group)) {
-        if (mask.contains(row)) found.insert(row);
-      }
+      return found;
+    }
+    RowMask found(mask.size());
+    for (const std::uint32_t row : of(group)) {
+      if (mask.contains(row)) found.insert(row);
     }
     return found;
   }

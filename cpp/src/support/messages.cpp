@@ -54,7 +54,6 @@ std::string hexadecimal(std::uint64_t number, std::size_t least_digits) {
 }
 
 std::string quote(std::string_view text) {
-  constexpr std::string_view digits = "0123456789abcdef";
   std::string out = "'";
   for (std::size_t i = 0; i < text.size();) {
     if (i >= longest_quote) return out + "...'";
@@ -63,8 +62,7 @@ std::string quote(std::string_view text) {
       out += text.substr(i, size);
       i += size;
     } else {
-      const auto byte = static_cast<unsigned char>(text[i++]);
-      out += {'\\', 'x', digits[byte / 16], digits[byte % 16]};
+      out += "\\x" + hexadecimal(static_cast<unsigned char>(text[i++]), 2);
     }
   }
   return out + "'";
