@@ -35,7 +35,8 @@ def test_links_add_up_over_a_history():
         Links(one.indptr.astype(np.int64), one.indices, np.column_stack([one.data, -one.data]))
         for one in map(csr_array, dense)
     )
-    histories, items = random.random((5, 12)) < 0.4, np.array([1, 4, 5, 11])
+    histories = random.normal(size=(5, 12)) * (random.random((5, 12)) < 0.4)
+    items = np.array([1, 4, 5, 11])
     expected = (histories @ dense.sum(axis=0))[:, items]
     found = (first + second).sums(csr_array(histories), items)
     np.testing.assert_allclose(found, np.stack([expected, -expected], axis=1), atol=1e-5)

@@ -10,7 +10,7 @@ import pytest
 import conbandit as cb
 from cold_start.towns import genre_of, town
 from cold_start.visits import browse, crowd, share_of, wishes
-from conbandit.fitting.exposure import LIKED, STEP, TARGETED
+from conbandit.fitting.exposure import CLOSED, LIKED, STEP, TARGETED
 from conbandit.fitting.traffic import CHOSEN, NOT_CHOSEN, read_traffic
 
 NEW = {"good": "War", "poor": "War", "other": "Horror"}
@@ -98,7 +98,7 @@ def test_what_counts_as_shown_and_as_liked(model):
     rec.observe("ada", [10, 11], [1, 0])
     traffic = read_traffic(rec.store, model.catalog.item_ids, False, more_items=False)
     codes = dict(zip(traffic.item_ids, traffic.codes.toarray()[0], strict=True))
-    assert [codes[item] for item in (liked, corrected, ignored)] == [STEP + LIKED, STEP, STEP]
+    assert [codes[item] - STEP for item in (liked, corrected, ignored)] == [LIKED, 0, CLOSED]
     assert [codes[item] for item in unseen] == [0, 0]
     assert codes["9"] % STEP == TARGETED
     assert (codes["10"], codes["11"]) == (CHOSEN, NOT_CHOSEN)

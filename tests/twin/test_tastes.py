@@ -12,7 +12,7 @@ from conbandit.serving.tastes import Tastes
 ITEMS, TERMS, DIM, CONTENT, LINKS = 400, 9, 7, 2, 12
 LEAST, HIGH, SMOOTHING, NOISE = 0.004, 0.4, 0.01, 0.25
 GIVING_WAY = 0.5
-CALIBRATION = -0.3, 0.8, 0.5, 0.1, 0.2
+CALIBRATION = -0.3, 0.8, 0.5, 0.1, 0.2, -0.4
 
 
 class Twin:
@@ -80,6 +80,7 @@ class Twin:
         passed = (self.vectors[ignored, 0] / HIGH) ** 0.5
         way = GIVING_WAY * 2 / max(like.sum(), 1) / (1 + like.sum() + passed.sum() + len(answers))
         passed *= 40 / (100 + passed.sum())
+        self.ignored = passed.sum()
         like_pace = 1 / (like.sum() + passed.sum() / 2 + np.array([1, 10]))
         dislike_pace = -1 / (like.sum() + dislike.sum() + np.array([1, 10]))
         steps = self.evidence[rated] * (
@@ -121,10 +122,10 @@ class Twin:
         return np.where(scores > 0, scores * self.kept, scores)
 
     def expected(self, items):
-        a, b, c, d, e = CALIBRATION
+        a, b, c, d, e, f = CALIBRATION
         means, likes = self.means[items], 1 + self.likes
         odds = np.exp(a + e / likes) * means**b * (1 + means) ** (c - b) * likes**d
-        odds *= self.odds[items] * np.exp(-1.1 * self.refused[items])
+        odds *= (1 + self.ignored) ** f * self.odds[items] * np.exp(-1.1 * self.refused[items])
         return odds / (1 + odds)
 
     def question_values(self, rated):

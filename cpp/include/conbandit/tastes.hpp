@@ -32,8 +32,8 @@ struct Tastes {
   std::vector<double> plain_gains{};  ///< The same, for evidence that comes without links.
   /// The share of its popularity that an item loses after one like. On thin data it is negative.
   double giving_way = 0;
-  /// The weights that turn a score and a number of likes into the log odds of a like.
-  std::array<double, 5> calibration{0, 1, 1, 0, 0};
+  /// The weights that turn a score, and what the user liked and ignored, into a like's log odds.
+  std::array<double, 6> calibration{0, 1, 1, 0, 0, 0};
 
   /// Row j's links to other rows are those from `link_starts[j]` to `link_starts[j + 1]`, by rising
   /// target. Later rows have none.

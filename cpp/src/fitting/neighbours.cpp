@@ -103,12 +103,13 @@ void pair_products(const SparseRows& pairs, const float* left, const float* righ
 void add_links(const SparseRows& histories, const SparseRows& links, std::size_t features,
                const std::int32_t* places, std::size_t width, float* out) {
   for (std::size_t row = 0; row + 1 < histories.starts.size(); ++row, out += features * width) {
-    for_each_entry(histories, row, [&](std::size_t item, float) {
+    for_each_entry(histories, row, [&](std::size_t item, float weight) {
       const auto end = static_cast<std::size_t>(links.starts[item + 1]);
       for (auto link = static_cast<std::size_t>(links.starts[item]); link < end; ++link) {
         const std::int32_t place = places[links.columns[link]];
         for (std::size_t j = 0; j < features && place >= 0; ++j) {
-          out[j * width + static_cast<std::size_t>(place)] += links.values[link * features + j];
+          out[j * width + static_cast<std::size_t>(place)] +=
+              weight * links.values[link * features + j];
         }
       }
     });

@@ -30,8 +30,9 @@ Strongest strongest_overlaps(const SparseRows& transposed, const SparseRows& mat
 void pair_products(const SparseRows& pairs, const float* left, const float* right, std::size_t dim,
                    float* out);
 
-// Adds the weights of the links from each history's items to `out`, which is histories x features x
-// `width`. A link has a value for each feature. `places` gives each item's column, or -1 for none.
+// Adds the links from each history's items, times those items' weights, to `out`, which is
+// histories x features x `width`. A link has a value for each feature. `places` gives each item's
+// column, or -1 for none.
 void add_links(const SparseRows& histories, const SparseRows& links, std::size_t features,
                const std::int32_t* places, std::size_t width, float* out);
 

@@ -155,9 +155,9 @@ double ItemScores::score(std::size_t row) const {
 double ItemScores::chance(std::size_t row) const {
   const TasteModel& model = posterior_.model();
   const double mean = kernels().vector.dot(model.item(row), posterior_.mean().data(), model.dim());
-  const double log_odds = model.log_odds(mean + extra(row).links, posterior_.likes()) +
-                          std::log(extra(row).kept) + log_boost(row) +
-                          (is_refused(row) ? refused_log_odds : 0);
+  const double log_odds =
+      model.log_odds(mean + extra(row).links, posterior_.likes(), posterior_.ignored()) +
+      std::log(extra(row).kept) + log_boost(row) + (is_refused(row) ? refused_log_odds : 0);
   return 1 / (1 + std::exp(-log_odds));
 }
 

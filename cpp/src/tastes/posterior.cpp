@@ -60,18 +60,21 @@ void fade(TasteEvidence& evidence, const TasteModel& model, double forgetting) {
 TastePosterior::TastePosterior(const TasteModel& model, TasteEvidence evidence)
     : model_(model),
       evidence_(std::move(evidence)),
-      prior_share_(halving_ratings /
-                   (halving_ratings + likes() + evidence_.dislikes[0] + evidence_.carried_weight +
-                    ignoring(evidence_) * evidence_.ignored[0])),
+      prior_share_(halving_ratings / (halving_ratings + likes() + evidence_.dislikes[0] +
+                                      evidence_.carried_weight + ignored())),
       rated_mean_(model.prior().mean) {
   add_ratings();
   mean_ = rated_mean_;
   add_answers();
 }
 
+double TastePosterior::ignored() const {
+  return ignoring(evidence_) * evidence_.ignored[0];
+}
+
 // What was ignored dilutes the likes a little, or a few pages without a like would swamp the score.
 Paced TastePosterior::like_pace() const {
-  return paces_at(likes() + ignoring(evidence_) * evidence_.ignored[0] / 2);
+  return paces_at(likes() + ignored() / 2);
 }
 
 // It was judged on likes from elsewhere alone, so answers and ignored items dilute it too.
@@ -100,7 +103,7 @@ std::span<const PassedOver> TastePosterior::recently_ignored() const {
 Paced TastePosterior::link_pace(const PassedOver& item) const {
   const double share =
       item.times * model_.weight_if_ignored(model_.item(item.row)) / recent_ignored_;
-  return -ignoring(evidence_) * evidence_.ignored[0] * share * like_pace();
+  return -ignored() * share * like_pace();
 }
 
 void TastePosterior::add_unlinked(const RatedItem& rated, std::vector<double>& sum) const {

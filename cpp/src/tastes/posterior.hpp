@@ -61,6 +61,8 @@ class TastePosterior {
   [[nodiscard]] const TasteModel& model() const { return model_; }
   [[nodiscard]] const TasteEvidence& evidence() const { return evidence_; }
   [[nodiscard]] double likes() const { return evidence_.likes[0]; }
+  // The likes that the ignored items take away.
+  [[nodiscard]] double ignored() const;
   // Whether the user has yet to rate, ignore or answer anything.
   [[nodiscard]] bool is_stranger() const { return prior_share_ == 1 && evidence_.replies.empty(); }
 

@@ -123,13 +123,14 @@ std::vector<double> TasteModel::plain_gains(const Paced& pace) const {
   return at_pace(tastes_.plain_gains, pace);
 }
 
-double TasteModel::log_odds(double score, double likes) const {
-  const auto [intercept, when_low, when_high, per_likes, when_new] = tastes_.calibration;
+double TasteModel::log_odds(double score, double likes, double ignored) const {
+  const auto [intercept, when_low, when_high, per_likes, when_new, per_ignored] =
+      tastes_.calibration;
   // Scores can be negative. Far below the least popularity this still rises, and stays finite.
   const double least = tastes_.least_popularity / 2;
   if (score < least) score = least * std::exp(std::tanh(score / least - 1));
   return intercept + when_low * std::log(score / (1 + score)) + when_high * std::log1p(score) +
-         per_likes * std::log1p(likes) + when_new / (1 + likes);
+         per_likes * std::log1p(likes) + when_new / (1 + likes) + per_ignored * std::log1p(ignored);
 }
 
 void TasteModel::prefetch(std::span<const std::uint32_t> rows) const {

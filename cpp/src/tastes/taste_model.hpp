@@ -63,7 +63,7 @@ class TasteModel {
   [[nodiscard]] std::vector<double> gains(const Paced& pace) const;
   // The same for evidence that comes without links, whose work these gains do as far as they can.
   [[nodiscard]] std::vector<double> plain_gains(const Paced& pace) const;
-  [[nodiscard]] double log_odds(double score, double likes) const;
+  [[nodiscard]] double log_odds(double score, double likes, double ignored) const;
 
   // Starts fetching these rows' vectors and links, which in a large model lie far apart.
   void prefetch(std::span<const std::uint32_t> rows) const;

@@ -11,7 +11,7 @@ from conbandit.fitting.links import Links
 from conbandit.fitting.trials import Trials
 
 # These weights make the odds of a like the score itself.
-UNCALIBRATED = np.array([0.0, 1.0, 1.0, 0.0, 0.0])
+UNCALIBRATED = np.array([0.0, 1.0, 1.0, 0.0, 0.0, 0.0])
 
 _SAMPLED = 20  # of each trial's best items, and of its others
 _RIDGE = 3.0
@@ -29,7 +29,7 @@ def outcomes(
     """Return rows of `_inputs` and whether the item was liked, mostly for items that rank high."""
     if trials.shown is None:
         trials = trials.with_strangers()
-    hidden, lengths = trials.hidden, trials.lengths
+    hidden, lengths, losses = trials.hidden, trials.lengths, trials.losses
     rows = []
     for some, judged, scores in scores_of(factors, neighbours, trials, blend, rank):
         if trials.shown is None:
@@ -40,16 +40,19 @@ def outcomes(
             item = items[trial, place]
         else:
             trial, item = np.nonzero(trials.shown[some][:, judged].toarray())
-        inputs = _inputs(scores[trial, item], lengths[some][trial], factors.least_popularity)
+        history = lengths[some][trial], losses[some][trial]
+        inputs = _inputs(scores[trial, item], *history, factors.least_popularity)
         rows.append(np.column_stack([*inputs, hidden[some][:, judged].toarray()[trial, item]]))
     return np.concatenate(rows)
 
 
-def _inputs(scores: Floats, likes: NDArray[np.integer], least_popularity: float) -> list[Floats]:
+def _inputs(
+    scores: Floats, likes: NDArray[np.integer], ignored: Floats, least_popularity: float
+) -> list[Floats]:
     """Return what the log odds of a like are linear in. Low and high scores have a slope each."""
     scores = np.maximum(scores, least_popularity / 2)
     low, high = np.log(scores / (1 + scores)), np.log1p(scores)
-    return [np.ones(len(scores)), low, high, np.log1p(likes), 1 / (1 + likes)]
+    return [np.ones(len(scores)), low, high, np.log1p(likes), 1 / (1 + likes), np.log1p(ignored)]
 
 
 def calibrate(rows: Floats) -> Floats:
@@ -62,5 +65,5 @@ def calibrate(rows: Floats) -> Floats:
         return value / len(rows), (inputs.T @ (expit(logits) - liked) + _RIDGE * step) / len(rows)
 
     free, rising = (None, None), (_LEAST_SLOPE, None)
-    bounds = [free, rising, rising, free, free]
+    bounds = [free, rising, rising, free, free, free]
     return np.asarray(minimize(loss, UNCALIBRATED, jac=True, method="L-BFGS-B", bounds=bounds).x)

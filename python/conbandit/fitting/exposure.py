@@ -14,7 +14,10 @@ Floats = NDArray[np.float64]
 TARGETED = 1  # The user had already liked or said something, so the item was chosen for them.
 ON_SCREEN = 2  # It was an option on a screen, where people pick only what they know.
 LIKED = 4
-STEP = 8
+CLOSED = 8  # The caller said that it was seen, so without a like it counted as ignored.
+STEP = 16
+
+_KNOWN_SHARE = 0.25  # of the liked options on a screen, which are picked
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,11 @@ class Exposure:
         """Keep these items."""
         shown = None if self.shown is None else self.shown[:, items]
         return Exposure(chosen=self.chosen[:, items], reach=self.reach[items], shown=shown)
+
+
+def attention(codes: NDArray[np.int32]) -> NDArray[np.float32]:
+    """Return what each showing counts as, beside one in an offer."""
+    return np.where(codes & ON_SCREEN, np.float32(_KNOWN_SHARE), np.float32(1))
 
 
 def entries_where(matrix: "csr_array[Any]", kept: NDArray[np.bool_]) -> "csr_array[np.bool_]":

@@ -12,12 +12,12 @@ from conbandit.fitting.popularity import EXTRA_LIKES, Popularity
 from conbandit.fitting.svd import leading_directions
 from conbandit.serving.placer import Singles
 
-__all__ = ["GUESS_LIKES", "Factors", "Floats", "Singles", "find_factors"]
+__all__ = ["GUESS_LIKES", "RIDGE_FACTOR", "Factors", "Floats", "Singles", "find_factors"]
 
 GUESS_LIKES = 3.0  # What an item's description says of its audience counts as so many likes.
 
 _SMOOTHING_LIKES = 1.5  # keeps an item with one like from weighing most
-_RIDGE_FACTOR = 32  # The factor whose strength sets the ridge
+RIDGE_FACTOR = 32  # The factor whose strength sets the ridge
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +33,11 @@ class Factors:
         scales: What each item's column of `balanced` was divided by.
         balanced: Users x items: the likes, scaled down for active users and popular items.
         content: Items x what they are about, of length 1, or 0 where nothing is said.
-        audience: Items x the leading right singular vectors of `balanced`.
-        variances: Their squared singular values.
+        directions: Items x the leading right singular vectors of `balanced`.
+        explained: What ridge regression keeps of their squared singular values.
+        audience: Items x factors of who likes them. From ratings, these are the directions.
+        sizes: What each item's audience is multiplied by in its vector.
+        trust: How much each audience factor counts.
     """
 
     popularity: Floats
@@ -45,16 +48,11 @@ class Factors:
     scales: Singles
     balanced: "csr_array[np.float32]"
     content: Singles
+    directions: Singles
+    explained: Singles
     audience: Singles
-    variances: Singles
-
-    @property
-    def trust(self) -> Singles:
-        """The share of each audience factor that ridge regression keeps."""
-        if not len(self.variances):
-            return self.variances
-        ridge = 2 * self.variances[:_RIDGE_FACTOR][-1]
-        return np.asarray(self.variances / (self.variances + ridge))
+    sizes: Singles
+    trust: Singles
 
     @cached_property
     def usual_content(self) -> Singles:
@@ -66,7 +64,7 @@ class Factors:
         """Return the item vectors: popularity, then content, then `rank` audience factors."""
         popularity = self.popularity.astype(np.float32)[:, None]
         content = (self.content - self.usual_content) * self.content.any(axis=1, keepdims=True)
-        audience = self.audience[:, :rank] * (self.scales * self.stretch)[:, None]
+        audience = self.audience[:, :rank] * self.sizes[:, None]
         return np.hstack([popularity, popularity * content, audience])
 
     def evidence(self, vectors: Singles) -> Singles:
@@ -102,6 +100,7 @@ def find_factors(
     directions, variances = leading_directions(balanced[:, liked], rank, random)
     audience = np.zeros((likes.shape[1], len(variances)), dtype=np.float32)
     audience[liked] = directions
+    trust = variances / (variances + 2 * variances[:RIDGE_FACTOR][-1:])
     stretch = (popularity.shares * users + GUESS_LIKES) / (counts + EXTRA_LIKES + GUESS_LIKES)
     return Factors(
         popularity=popularity.shares,
@@ -112,6 +111,9 @@ def find_factors(
         scales=scales,
         balanced=balanced,
         content=content,
+        directions=audience,
+        explained=variances * trust,
         audience=audience,
-        variances=variances,
+        sizes=scales * stretch.astype(np.float32),
+        trust=trust,
     )

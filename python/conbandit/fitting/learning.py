@@ -39,7 +39,6 @@ MOST_DIM = 256
 _WIDTH = 0.2  # posterior standard deviations
 _STEPS = 1000
 _CONTENT_RANK = 32  # and twice that without ratings
-_BESTSELLERS = 20
 _FEWEST_ANSWERS = 200  # in the traffic. With fewer, their share of yeses is mostly chance.
 
 
@@ -242,7 +241,7 @@ class _Fit:
         tastes = Tastes(
             content_dim=len(fitted.usual_content),
             least_popularity=popularity.least,
-            high_popularity=float(np.sort(popularity.shares)[-_BESTSELLERS:].mean()),
+            high_popularity=popularity.high,
             smoothing=fitted.smoothing,
             gains=fitted.gains,
             plain_gains=fitted.plain_gains,

@@ -40,7 +40,7 @@ class Links:
         """The item that each link starts from."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
-    def sums(self, histories: "csr_array[np.bool_]", items: NDArray[np.integer]) -> Singles:
+    def sums(self, histories: "csr_array[np.float32]", items: NDArray[np.integer]) -> Singles:
         """Return histories x the weights' columns x these items: what the links lead to."""
         places = np.full(len(self.starts) - 1, -1, dtype=np.int32)
         places[items] = np.arange(len(items))
@@ -80,15 +80,15 @@ def find_neighbours(
     The weights are the `FEATURES` of which a link's weight is a learnt blend:
 
     0. The share of the item's likers who like the neighbour.
-    2. The part of that which the audience factors do not explain, squared. It is large for the
+    2. The part of that which the leading directions do not explain, squared. It is large for the
        volumes of a series, and near zero for two bestsellers.
     1 and 3. Those two, times the cosine of the items' contents.
     4. The neighbour's popularity, times the items' cosine in `kin`.
     """
     found = _strongest(factors.balanced, sources, NEIGHBOURS, advance)
-    audience = factors.audience[:, :EXPLAINING_FACTORS]
-    explained = (factors.variances * factors.trust)[:EXPLAINING_FACTORS]
-    surplus = found.data - pair_products(found, audience * explained, audience)
+    directions = factors.directions[:, :EXPLAINING_FACTORS]
+    explained = factors.explained[:EXPLAINING_FACTORS]
+    surplus = found.data - pair_products(found, directions * explained, directions)
     likeness = pair_products(found, factors.content, factors.content)
     ratio = (factors.scales * factors.stretch.clip(max=most_stretch))[found.indices]
     ratio /= np.repeat(factors.scales**3, np.diff(found.indptr))

@@ -15,20 +15,19 @@ from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from conbandit.fitting.content import Contents
-from conbandit.fitting.exposure import LIKED, ON_SCREEN, TARGETED, Exposure, Floats, Tally
+from conbandit.fitting.exposure import LIKED, TARGETED, Exposure, Floats, Tally, attention
 from conbandit.fitting.gamma_mixture import GammaMixture, fit_heavy_tail
 from conbandit.serving.placer import Guess
 
 EXTRA_LIKES = 0.5  # An item that nobody has liked yet still has some chance.
+ACTIVITY_SHAPE = 2.0  # That a visitor is as keen as any other counts as so many likes.
 
 _FIRST_RATE = 0.03  # of likes, before anything has been shown
 _FIRST_DOUBT = 0.15  # With no evidence at all, it need only spread the first showings.
 _SHAPES = (0.5, 2.0)  # The prior counts as so many likes, the fewer the more the items differ.
 _PRIOR_LIKES = 5  # What any other starting value counts as
-_KNOWN_SHARE = 0.25  # of the liked options on a screen, which are picked
 _USUAL_LIFT = 2.0
 _LIFT_SHAPE = 4.0  # Targeted likes say no more of other users than this many plain ones.
-_ACTIVITY_SHAPE = 2.0
 _SETTLED_LIKES = 6  # Such an item earns its showings without trials.
 # Without ratings the hits are still to be found. Where likes come easily, six may be luck.
 _SETTLED_SHOWINGS = 60
@@ -37,6 +36,7 @@ _SETTLING_RATERS = 100
 # Trials may fill a page at first, and give way as the leading items are settled.
 _LEADERS = 50
 _LEAST_TRIAL_SHARE = 0.05  # and twice that beside ratings, where they go to new items alone
+_BESTSELLERS = 20
 _ROUNDS = 12
 _USERS_AT_ONCE = 20_000
 
@@ -81,6 +81,11 @@ class Popularity:
     trial_share: float
     rate: float
     expectation: Expectation
+
+    @property
+    def high(self) -> float:
+        """The share of a bestseller."""
+        return float(np.sort(self.shares)[-_BESTSELLERS:].mean())
 
     def of_items(self, items: NDArray[np.integer]) -> "Popularity":
         """Keep these items' shares and doubts."""
@@ -167,7 +172,7 @@ def _count(shown: "csr_array[np.int32] | None", items: int) -> tuple[Tally, Tall
     chances[:] = total = visitors = 0
     for users, places, liked, weights in _showings(shown):
         expected = np.bincount(users, weights * rates[places])
-        activity = (np.bincount(users, liked) + _ACTIVITY_SHAPE) / (expected + _ACTIVITY_SHAPE)
+        activity = (np.bincount(users, liked) + ACTIVITY_SHAPE) / (expected + ACTIVITY_SHAPE)
         chances += np.bincount(places, weights * activity[users], 2 * items)
         total += activity[expected > 0].sum()
         visitors += int(np.count_nonzero(expected))
@@ -177,14 +182,13 @@ def _count(shown: "csr_array[np.int32] | None", items: int) -> tuple[Tally, Tall
 
 def _showings(
     shown: "csr_array[np.int32]",
-) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_], Floats]]:
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_], NDArray[np.float32]]]:
     """Yield blocks of: the user, the item and its kind of showing, the like, and the weight."""
     for start in range(0, shown.shape[0], _USERS_AT_ONCE):
         block = shown[start : start + _USERS_AT_ONCE]
         users = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))
         places = block.indices + (block.data & TARGETED > 0) * shown.shape[1]
-        weights = np.where(block.data & ON_SCREEN, _KNOWN_SHARE, 1)
-        yield users, places, block.data & LIKED > 0, weights
+        yield users, places, block.data & LIKED > 0, attention(block.data)
 
 
 def _ratio(one: Tally, other: Tally, items: NDArray[np.bool_], usual: float) -> float:

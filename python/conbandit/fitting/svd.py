@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import qr
 from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator
 
 from conbandit.serving.placer import Singles
 
@@ -11,11 +12,13 @@ _ROUNDING = 1e-5
 
 
 def leading_directions(
-    matrix: "csr_array[np.float32] | Singles", count: int, random: np.random.Generator
+    matrix: "csr_array[np.float32] | LinearOperator[np.float32] | Singles",
+    count: int,
+    random: np.random.Generator,
 ) -> tuple[Singles, Singles]:
     """Return right singular vectors and squared singular values, by subspace iteration."""
     width = min(count + 16, *matrix.shape)
-    if not (count and matrix.size):
+    if not (count and width):
         return np.zeros((matrix.shape[1], 0), dtype=np.float32), np.zeros(0, dtype=np.float32)
     # The iteration runs on the shorter side, where it costs least to keep the vectors apart.
     is_wide = matrix.shape[0] < matrix.shape[1]

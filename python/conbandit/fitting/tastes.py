@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from conbandit.fitting import bestsellers, blend, calibration
+from conbandit.fitting.chooser import Chooser, PageChooser
 from conbandit.fitting.content import Contents
 from conbandit.fitting.exposure import Exposure, Tally, entries_where
 from conbandit.fitting.factors import GUESS_LIKES, Factors, Floats, Singles, find_factors
 from conbandit.fitting.links import EXPLAINING_FACTORS, Links, find_kin, find_neighbours
+from conbandit.fitting.moments import Moments, measure
 from conbandit.fitting.popularity import Popularity, estimate_popularity
+from conbandit.fitting.surprises import with_surprises
 from conbandit.fitting.trials import Trials, held_out_users, rating_trials, showing_trials
 from conbandit.serving.placer import Guess
 
@@ -64,7 +67,6 @@ def fit_tastes(
     """Fit the model. Without `dim`, held-out users choose the rank."""
     likes, content = sample_likes(exposure.likes, random), contents.vectors
     rank = blend.RANKS[-1] if dim is None else dim - 1 - content.shape[1]
-    found_rank = max(rank, EXPLAINING_FACTORS)
     kin = None if contents.marks is None else find_kin(contents.marks)
 
     def link(factors: Factors, start: float) -> Links:
@@ -86,21 +88,25 @@ def fit_tastes(
     items = np.arange(likes.shape[1])
     if by_ratings and not fits_once:  # A model that is only tried needs no items that nobody likes.
         items = np.unique(likes.indices)
+    found_rank = max(rank, EXPLAINING_FACTORS) if by_ratings else EXPLAINING_FACTORS
 
     def attempt(held: NDArray[np.intp]) -> tuple[Factors, Links, Trials]:
         others = np.setdiff1d(np.arange(likes.shape[0]), held)
-        shares = estimate_popularity(exposure.of_users(others), remembered, popularity.expectation)
+        known = exposure.of_users(others)
+        shares = estimate_popularity(known, remembered, popularity.expectation)
         factors = find_factors(
             likes[others][:, items], shares.of_items(items), content[items], found_rank, random
         )
         if by_ratings:
             trials = rating_trials(tested[held][:, items], held, random)
         else:
-            trials = showing_trials(exposure.of_users(held), held, shares.rate)
+            factors = with_surprises(factors, known, shares, rank, random)
+            trials = showing_trials(exposure.of_users(held), held, shares)
         if fits_once:
             return factors, link(factors, 0.3), trials
         own_kin = None if kin is None else kin[items][:, items]
-        return factors, find_neighbours(factors, np.unique(trials.told.indices), own_kin), trials
+        sources = np.unique(trials.history.indices)
+        return factors, find_neighbours(factors, sources, own_kin), trials
 
     tried = []
     for done, held in enumerate(parts):
@@ -108,9 +114,9 @@ def fit_tastes(
         tried.append(attempt(held))
     if fits_once:
         factors, links, _ = tried[0]
-    tried = [one for one in tried if one[-1].told.nnz]
-    moments = blend.Moments.joined([blend.measure(*one) for one in tried]) if tried else None
-    chooser = blend.Chooser(moments, has_ratings=kin is None)
+    tried = [one for one in tried if one[-1].history.nnz]
+    moments = Moments.joined([measure(*one) for one in tried]) if tried else None
+    chooser = Chooser(moments, has_ratings=kin is None) if by_ratings else PageChooser(moments)
     if dim is None:
         rank = chooser.rank()
     weights, plain = chooser.blends(rank)
@@ -124,6 +130,8 @@ def fit_tastes(
     if not fits_once:
         report("Finding tastes", 0.4)
         factors = find_factors(likes, popularity, content, found_rank, random)
+        if not by_ratings:
+            factors = with_surprises(factors, exposure, popularity, rank, random)
         links = link(factors, 0.6)
     vectors = factors.vectors(rank)
     lifts = vectors / vectors[:, :1]

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from conbandit._core import FormatError
 from conbandit.datasets.stated import NO, SKIP, YES, StatedAnswers
-from conbandit.fitting.exposure import LIKED, ON_SCREEN, STEP, TARGETED, Floats
+from conbandit.fitting.exposure import CLOSED, LIKED, ON_SCREEN, STEP, TARGETED, Floats
 from conbandit.serving.events import histories
 from conbandit.serving.stores import Store
 from conbandit.simulation.progress import progress_bar
@@ -161,7 +161,7 @@ class _Visit:
                 self.pages[event["id"]] = self._code, event.get("items", ())
             elif kind == "close":
                 code = self.pages.get(event["id"], (self._code,))[0]
-                self.pages[event["id"]] = code, event.get("items", ())
+                self.pages[event["id"]] = code | CLOSED, event.get("items", ())
             elif kind == "reward":
                 code = self.pages.get(event["id"], (self._code,))[0]
                 self.pages[step] = code, [event["item"]]
@@ -191,7 +191,7 @@ class _Visit:
 
     def _pick(self, event: Event) -> None:
         shown = [*event.get("items", ()), *event.get("unpicked_items", ())]
-        self.pages[event["id"]] = self._code | ON_SCREEN, shown
+        self.pages[event["id"]] = self._code | ON_SCREEN | CLOSED, shown
         self._rate(_ratings(event))
         self.picks |= dict.fromkeys([*event.get("no", ()), *event.get("unpicked_terms", ())], False)
         self.picks |= dict.fromkeys(event.get("yes", ()), True)
@@ -239,7 +239,7 @@ class _Visit:
             self._targeted = TARGETED
         elif event.get("offers") or event.get("screens"):
             self._rate(_ratings(event))
-            code = self._code | self._targeted
+            code = self._code | self._targeted | CLOSED
             self.pages[code, "offers"] = code, [*event.get("items", ()), *event.get("ignored", ())]
             self.pages[code, "screens"] = code | ON_SCREEN, event.get("unpicked_items", ())
         else:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from conbandit.datasets.feedback import flags
-from conbandit.fitting.exposure import LIKED, ON_SCREEN, STEP, Exposure, Floats
+from conbandit.fitting.exposure import CLOSED, LIKED, ON_SCREEN, STEP, Exposure, Floats
+from conbandit.fitting.popularity import Popularity
 
 WINDOW = 200  # Links count for this many of a user's latest ratings.
 
@@ -18,6 +20,9 @@ _MOST_USERS = 10_000
 _LENGTHS = (1, 3, 10, 30, 100)
 _MOST_TOLD = 0.6
 _FULL_WEIGHT_LIKES = 10
+_LEAST_PAGE = 5  # Shorter offers are joined, since a page's items are compared with each other.
+_PAGE_SPACING = 1.1
+_IGNORED_WEIGHT, _MOST_IGNORED = 0.4, 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,23 +31,27 @@ class Trials:
 
     Attributes:
         users: The user of each trial.
-        told: Trials x items: the history.
+        told: Trials x items: the likes so far.
         hidden: Trials x items: the user's other likes.
+        ignored: Trials x items: the share of a like that each ignored item takes away.
         shown: Trials x items: the only items that could have been liked, or None for all.
-        rate: The chance that such an item is liked, over its score.
     """
 
     users: NDArray[np.intp]
     told: "csr_array[np.bool_]"
     hidden: "csr_array[np.bool_]"
+    ignored: "csr_array[np.float32] | None" = None
     shown: "csr_array[np.bool_] | None" = None
-    rate: float = 1.0
 
     def of_rows(self, rows: NDArray[np.intp]) -> "Trials":
         """Keep these trials."""
-        shown = None if self.shown is None else self.shown[rows]
-        told, hidden = self.told[rows], self.hidden[rows]
-        return Trials(users=self.users[rows], told=told, hidden=hidden, shown=shown, rate=self.rate)
+        return Trials(
+            users=self.users[rows],
+            told=self.told[rows],
+            hidden=self.hidden[rows],
+            ignored=None if self.ignored is None else self.ignored[rows],
+            shown=None if self.shown is None else self.shown[rows],
+        )
 
     def with_strangers(self) -> "Trials":
         """Add a trial in which each user has told nothing. This is for trials on ratings."""
@@ -60,11 +69,27 @@ class Trials:
         """The number of likes in each history."""
         return np.diff(self.told.indptr)
 
+    @cached_property
+    def history(self) -> "csr_array[np.float32]":
+        """Trials x items: what each item adds to the user's sum."""
+        told = self.told.astype(np.float32)
+        return told if self.ignored is None else csr_array(told - self.ignored)
+
+    @property
+    def losses(self) -> Floats:
+        """The likes that each history's ignored items take away."""
+        if self.ignored is None:
+            return np.zeros(len(self.users))
+        return np.asarray(self.ignored.sum(axis=1), np.float64)
+
+    @property
+    def amounts(self) -> Floats:
+        """The number of likes that each history counts as, which sets its pace."""
+        return np.asarray(self.lengths + self.losses / 2)
+
     @property
     def weights(self) -> Floats:
-        """How much each trial counts: less where there are few likes to find."""
-        if self.shown is not None:
-            return np.ones(len(self.users))
+        """How much each trial on ratings counts: less where there are few likes to find."""
         return np.minimum(np.diff(self.hidden.indptr) / _FULL_WEIGHT_LIKES, 1)
 
 
@@ -103,14 +128,13 @@ def rating_trials(
     return Trials(users=np.array(owners), told=_matrix(told, items), hidden=_matrix(hidden, items))
 
 
-def showing_trials(exposure: Exposure, users: NDArray[np.intp], rate: float) -> Trials:
-    """Let what each user had liked predict which of the items that were shown next they liked.
+def showing_trials(exposure: Exposure, users: NDArray[np.intp], popularity: Popularity) -> Trials:
+    """Let what each user had liked and ignored predict which items of their next page they liked.
 
-    Those items were chosen for that very history, so no other may be tested on them. A trial ends
-    when the history has grown by half.
+    That page was chosen for this very history, so no other may be tested on it.
     """
     assert exposure.shown is not None
-    owners, told, hidden, shown = [], [], [], []
+    owners, told, ignored, hidden, shown = [], [], [], [], []
     rows = zip(
         users,
         np.split(exposure.chosen.indices, exposure.chosen.indptr[1:-1]),
@@ -120,26 +144,45 @@ def showing_trials(exposure: Exposure, users: NDArray[np.intp], rate: float) -> 
     )
     for user, chosen, items, codes in rows:
         steps, is_liked, is_offered = codes // STEP, codes & LIKED > 0, codes & ON_SCREEN == 0
-        like_steps = np.concatenate([np.zeros(len(chosen), np.int32), np.sort(steps[is_liked])])
-        length = 0
-        while length <= min(len(like_steps), WINDOW):
-            start = like_steps[length - 1] if length else 0
-            history = np.concatenate([chosen, items[is_liked & (steps <= start)]])
-            length = len(history) * 3 // 2 + 1
-            end = like_steps[length - 1] if length <= len(like_steps) else np.inf
-            if (later := is_offered & (steps > start) & (steps <= end)).any():
-                owners.append(user)
-                told.append(history)
-                hidden.append(items[later & is_liked])
-                shown.append(items[later])
+        is_ignored = ~is_liked & (codes & CLOSED > 0)
+        for first, last in _pages(steps[is_offered]):
+            history = np.concatenate([chosen, items[is_liked & (steps < first)]])
+            if len(history) > WINDOW:
+                break
+            page = is_offered & (steps >= first) & (steps <= last)
+            owners.append(user)
+            told.append(history)
+            ignored.append(items[is_ignored & (steps < first)])
+            hidden.append(items[page & is_liked])
+            shown.append(items[page])
     count = exposure.shown.shape[1]
     return Trials(
         users=np.array(owners, np.intp),
         told=_matrix(told, count),
         hidden=_matrix(hidden, count),
+        ignored=_weighed(_matrix(ignored, count), popularity),
         shown=_matrix(shown, count),
-        rate=rate,
     )
+
+
+def _pages(steps: NDArray[np.int32]) -> list[tuple[int, int]]:
+    """Return the first and last steps of some pages, ever fewer as the history grows."""
+    steps = np.sort(steps)
+    pages, place = [], 0
+    while place < len(steps):
+        last = steps[place : place + _LEAST_PAGE][-1]
+        pages.append((steps[place], last))
+        skipped = steps[min(int(place * _PAGE_SPACING), len(steps) - 1)]
+        place = int(np.searchsorted(steps, max(last, skipped), side="right"))
+    return pages
+
+
+def _weighed(ignored: "csr_array[np.bool_]", popularity: Popularity) -> "csr_array[np.float32]":
+    """Weigh ignored items as serving does, in cpp/src/tastes/posterior.cpp."""
+    weights = np.sqrt(np.minimum(popularity.shares / popularity.high, 2))
+    shares = _IGNORED_WEIGHT * _MOST_IGNORED / (_MOST_IGNORED + ignored @ weights)
+    values = np.repeat(shares, np.diff(ignored.indptr)) * weights[ignored.indices]
+    return csr_array((values.astype(np.float32), ignored.indices, ignored.indptr), ignored.shape)
 
 
 def _matrix(rows: list[NDArray[np.int32]], items: int) -> "csr_array[np.bool_]":
