@@ -18,14 +18,23 @@ KINDS = np.where(ITEMS % 2 == 0, 1, -1)
 SHELVES = np.where(ITEMS < 40, 1, -1)
 
 
-def shop(chances, shelves=False):
+def shop(chances, shelves=False, pages=3, raters=0):
     """Fit on random pages. With `shelves`, each visitor sees only one half of the catalogue."""
     rec, random = cb.Recommender(cb.fit(items=CATALOGUE)), np.random.default_rng(0)
     for user in range(300):
         wanted = random.random(len(ITEMS)) < chances(user, random)
         reach = ITEMS[random.choice([1, -1]) == SHELVES] if shelves else ITEMS
-        for page in random.choice(reach, (3, 10), replace=False):
-            browse(rec, user, lambda item, w=wanted: w[int(item)], 1, candidates=page.tolist())
+        for page in random.choice(reach, (pages, 30 // pages), replace=False):
+            browse(
+                rec,
+                user,
+                lambda item, w=wanted: w[int(item)],
+                1,
+                len(page),
+                candidates=page.tolist(),
+            )
+        if user < raters:
+            rec.observe(f"r{user}", ITEMS[wanted].tolist(), [1] * wanted.sum())
     return cb.fit(items=CATALOGUE, traffic=rec.store)
 
 
@@ -45,12 +54,13 @@ def lifts(model, liked=(), ignored=()):
     return found
 
 
-def test_items_that_were_only_shown_together_share_no_audience():
-    model = shop(two_tastes, shelves=True)
+@pytest.mark.parametrize("raters", [0, 20])
+def test_items_that_were_only_shown_together_share_no_audience(raters):
+    model = shop(two_tastes, shelves=True, raters=raters)
     vectors = np.array([model.item(item).vector for item in ITEMS])
     audiences = vectors[:, 1 + model._native.tastes()["content_dim"] :]
-    by_kind, by_shelf = (np.linalg.norm(side @ audiences) for side in (KINDS, SHELVES))
-    assert by_shelf < 0.3 * by_kind
+    by_kind, *others = np.linalg.norm([KINDS, SHELVES, np.ones(80)] @ audiences, axis=1)
+    assert max(others) < 0.3 * by_kind
 
 
 def test_likes_and_ignored_pages_both_tell_tastes_apart():
@@ -58,6 +68,12 @@ def test_likes_and_ignored_pages_both_tell_tastes_apart():
     after_likes, after_pages = lifts(model, liked=[0, 2, 4]), lifts(model, ignored=range(0, 40, 2))
     assert np.corrcoef(after_likes[others], KINDS[others])[0, 1] > 0.8
     assert np.corrcoef(after_pages[others], KINDS[others])[0, 1] < -0.8
+
+
+def test_visits_of_one_page_teach_tastes_and_the_report_says_that_they_test_none():
+    model = shop(two_tastes, pages=1)
+    assert set(KINDS[np.argsort(-lifts(model, liked=[0, 2, 4]))[:10]]) == {1}
+    assert "their weights: not tested" in model.report
 
 
 def test_traffic_without_tastes_hardly_moves_a_user():

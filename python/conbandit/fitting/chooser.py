@@ -31,7 +31,8 @@ _LEAST_SIZE = 3.0  # over the root of the number of users
 _WORTHWHILE = 0.005  # the share of the gain that a higher rank must add
 _PAGE_PRIOR_USERS = 320
 _FROM_LIKES = np.isin(range(PARTS), range(AUDIENCE.start, KIN))  # the others describe the items
-_USUAL_TRUST, _TRUST_USERS = 0.2, 20  # in those parts, and the users that this guess counts as
+_FIRST_TRUST, _TRUST_USERS = 0.2, 20  # in those parts, and the users that this guess counts as
+_UNTESTED_TRUST = 0.5  # where nobody has a second page, as in compacted histories
 _MOST_TRUST = 2
 # What predicts one page best is too timid over a visit, where a miss also teaches something.
 _BOLDNESS = 1.5
@@ -42,17 +43,23 @@ class Chooser:
 
     Args:
         moments: The trials. Without any, the weights are the starting ones.
-        has_ratings: If not, the trials are few and narrow, and may need far more shrinkage.
+        start: Paces x parts: the starting weights.
+        priors: The numbers of users that those may count as.
     """
 
-    def __init__(self, moments: Moments | None, *, has_ratings: bool) -> None:
-        self._start, self._users, self._systems = starting_weights(has_ratings), 0, None
-        self._priors: tuple[int, ...] = _PRIOR_USERS[:1] if has_ratings else _PRIOR_USERS
+    def __init__(self, moments: Moments | None, start: Floats, priors: tuple[int, ...]) -> None:
+        self._start, self._priors, self.users, self._systems = start, priors, 0, None
         if moments is not None and len(moments.users):
             distinct, places = np.unique(moments.users, return_inverse=True)
             groups = [places % _GROUPS == one for one in range(_GROUPS)]
-            self._users = len(distinct)
+            self.users = len(distinct)
             self._systems = np.array([_normal_equations(moments, one) for one in groups])
+
+    @staticmethod
+    def for_ratings(moments: Moments | None, *, has_ratings: bool) -> "Chooser":
+        """Short of real ratings, the trials are few and narrow, and may need far more shrinkage."""
+        priors = _PRIOR_USERS[:1] if has_ratings else _PRIOR_USERS
+        return Chooser(moments, starting_weights(has_ratings), priors)
 
     def rank(self) -> int:
         """Return the lowest rank that predicts nearly as well as any."""
@@ -69,7 +76,7 @@ class Chooser:
         linked, plain = (self._used(rank, links=links) for links in (True, False))
         if self._systems is None:
             return Blend(self._start * linked), Blend(self._start * plain)
-        system, ridge = self._systems.sum(axis=0), prior / self._users
+        system, ridge = self._systems.sum(axis=0), prior / self.users
         return Blend(self._solve(system, ridge, linked)), Blend(self._solve(system, ridge, plain))
 
     def _used(self, rank: int, *, links: bool) -> NDArray[np.bool_]:
@@ -84,7 +91,7 @@ class Chooser:
         if self._systems is not None:
             for group, own in enumerate(self._systems):
                 others = self._systems.sum(axis=0) - own
-                weights = self._solve(others, prior / self._users, used).ravel()
+                weights = self._solve(others, prior / self.users, used).ravel()
                 gains[group] = weights @ (2 * own[:, -1] - own[:, :-1] @ weights)
         return gains
 
@@ -95,7 +102,7 @@ class Chooser:
         weights = (self._start * used).ravel()
         sizes = np.sqrt(np.diag(system).clip(min=0))
         # A part that the trials hardly saw must not get a huge weight to make up for that.
-        least = _LEAST_SIZE / np.sqrt(self._users) * sizes[0]
+        least = _LEAST_SIZE / np.sqrt(self.users) * sizes[0]
         sizes = np.maximum(sizes, least / np.tile(_USUAL_WEIGHTS, len(HALF_WAY)))
         free = np.flatnonzero(np.tile(used, len(HALF_WAY)) & (sizes > 0))
         scaled = system[np.ix_(free, free)] / np.outer(sizes[free], sizes[free])
@@ -113,14 +120,14 @@ class PageChooser(Chooser):
     """
 
     def __init__(self, moments: Moments | None) -> None:
-        super().__init__(moments, has_ratings=False)
-        self._priors, start, trust = (_PAGE_PRIOR_USERS,), page_weights(), _USUAL_TRUST
+        start, trust = page_weights(), _UNTESTED_TRUST
+        super().__init__(moments, start, (_PAGE_PRIOR_USERS,))
         if self._systems is not None:
             system = self._systems.sum(axis=0)
             learnt, known = (start * _FROM_LIKES).ravel(), (start * ~_FROM_LIKES).ravel()
             gain = learnt @ (system[:, -1] - system[:, :-1] @ known)
             best = np.clip(gain / (learnt @ system[:, :-1] @ learnt + 1e-30), 0, _MOST_TRUST)
-            trust += (best - trust) * self._users / (self._users + _TRUST_USERS)
+            trust = (self.users * best + _TRUST_USERS * _FIRST_TRUST) / (self.users + _TRUST_USERS)
         self._start = start * np.where(_FROM_LIKES, _BOLDNESS * trust, 1)
 
     def rank(self) -> int:

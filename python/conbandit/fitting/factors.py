@@ -12,12 +12,12 @@ from conbandit.fitting.popularity import EXTRA_LIKES, Popularity
 from conbandit.fitting.svd import leading_directions
 from conbandit.serving.placer import Singles
 
-__all__ = ["GUESS_LIKES", "RIDGE_FACTOR", "Factors", "Floats", "Singles", "find_factors"]
+__all__ = ["GUESS_LIKES", "Factors", "Floats", "Singles", "find_factors"]
 
 GUESS_LIKES = 3.0  # What an item's description says of its audience counts as so many likes.
 
 _SMOOTHING_LIKES = 1.5  # keeps an item with one like from weighing most
-RIDGE_FACTOR = 32  # The factor whose strength sets the ridge
+_RIDGE_FACTOR = 32  # The factor whose strength sets the ridge
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +100,7 @@ def find_factors(
     directions, variances = leading_directions(balanced[:, liked], rank, random)
     audience = np.zeros((likes.shape[1], len(variances)), dtype=np.float32)
     audience[liked] = directions
-    trust = variances / (variances + 2 * variances[:RIDGE_FACTOR][-1:])
+    trust = variances / (variances + 2 * variances[:_RIDGE_FACTOR][-1:])
     stretch = (popularity.shares * users + GUESS_LIKES) / (counts + EXTRA_LIKES + GUESS_LIKES)
     return Factors(
         popularity=popularity.shares,

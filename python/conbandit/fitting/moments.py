@@ -78,7 +78,7 @@ def measure(factors: Factors, links: Links, trials: Trials) -> Moments:
         else:
             parts *= trials.shown[some][:, judged].toarray()[:, None]
             liked = trials.hidden[some][:, judged].toarray()
-            weights[some] = _within_pages(parts, liked, trials.amounts[some])
+            weights[some] = _condition_on_pages(parts, liked, trials.amounts[some])
         products[some] = parts[:, :-1] @ parts.transpose(0, 2, 1)
     return Moments(
         users=trials.users,
@@ -89,8 +89,8 @@ def measure(factors: Factors, links: Links, trials: Trials) -> Moments:
     )
 
 
-def _within_pages(parts: Singles, liked: NDArray[np.bool_], amounts: Floats) -> Floats:
-    """Make the parts predict which of a page's items were liked, and not how many.
+def _condition_on_pages(parts: Singles, liked: NDArray[np.bool_], amounts: Floats) -> Floats:
+    """Change the parts to predict which of a page's items were liked, and not how many.
 
     That number tells how keen the user is, which ranks nothing. This is one step of a conditional
     regression, from the starting weights. Returns how much each page counts.

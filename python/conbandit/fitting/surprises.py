@@ -10,16 +10,17 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import aslinearoperator
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
+from conbandit.fitting.blend import PAGE_RANK
 from conbandit.fitting.exposure import LIKED, Exposure, Floats, attention
-from conbandit.fitting.factors import RIDGE_FACTOR, Factors, Singles
+from conbandit.fitting.factors import Factors, Singles
 from conbandit.fitting.popularity import ACTIVITY_SHAPE, Popularity
 from conbandit.fitting.svd import leading_directions
 
 _QUIET = 0.5  # of the usual activity. It keeps someone who likes little from weighing most.
 _HALVING_SHOWINGS = 130  # An item that was shown so often has half its say.
-_FULL_STRENGTH = 3  # A factor counts in full if it is so much stronger than the ridge's.
+_FULL_STRENGTH = 3  # A factor counts in full if it is so much stronger than that of PAGE_RANK.
 
 
 def with_surprises(
@@ -46,11 +47,9 @@ def with_surprises(
 
     scales = ((chances * (seen + _HALVING_SHOWINGS)) ** -0.5).astype(np.float32)
     matrix.data *= scales[matrix.indices]
-    by_user = aslinearoperator((activity * weights).astype(np.float32)[:, None])
-    by_item = aslinearoperator((usual * scales).astype(np.float32)[None])
-    surprises = aslinearoperator(matrix) - by_user @ by_item
+    surprises = _less(matrix, activity * weights, usual * scales) if chosen.nnz else matrix
     directions, variances = leading_directions(surprises, rank, random)
-    strengths = np.minimum(variances / (_FULL_STRENGTH * variances[:RIDGE_FACTOR][-1:]), 1)
+    strengths = np.minimum(variances / (_FULL_STRENGTH * variances[:PAGE_RANK][-1:]), 1)
     return replace(
         factors,
         audience=directions * np.sqrt(strengths),
@@ -75,6 +74,14 @@ def _of_showings(
     surprises.data -= looks.data * np.repeat(activity, counts) * chances[shown.indices]
     surprises.data *= np.repeat(weights, counts)
     return surprises, seen.astype(np.float64)
+
+
+def _less(
+    matrix: "csr_array[np.float32]", by_user: Floats, by_item: Floats
+) -> "LinearOperator[np.float32]":
+    """Subtract an outer product, without making the matrix dense."""
+    left, right = (aslinearoperator(one.astype(np.float32)[:, None]) for one in (by_user, by_item))
+    return aslinearoperator(matrix) - left @ right.T
 
 
 def _weights(activity: Floats, lengths: Floats | float) -> Singles:

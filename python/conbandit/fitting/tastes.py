@@ -116,7 +116,11 @@ def fit_tastes(
         factors, links, _ = tried[0]
     tried = [one for one in tried if one[-1].history.nnz]
     moments = Moments.joined([measure(*one) for one in tried]) if tried else None
-    chooser = Chooser(moments, has_ratings=kin is None) if by_ratings else PageChooser(moments)
+    chooser = (
+        Chooser.for_ratings(moments, has_ratings=kin is None)
+        if by_ratings
+        else PageChooser(moments)
+    )
     if dim is None:
         rank = chooser.rank()
     weights, plain = chooser.blends(rank)
@@ -137,7 +141,11 @@ def fit_tastes(
     lifts = vectors / vectors[:, :1]
     audience = _guess_audiences(lifts[:, 1 + content.shape[1] :], factors, popularity, contents)
     padding = ((0, 0), (0, 0 if dim is None else dim - vectors.shape[1]))
-    how = f"chosen on {held_out:,} held-out users" if parts else "too few users to hold any out"
+    how = "too few users to hold any out"
+    if chooser.users:
+        how = f"chosen on {chooser.users:,} held-out users"
+    elif parts:
+        how = "not tested, as no held-out user liked anything after a first page"
     note = (
         f"Taste factors: {min(rank, factors.audience.shape[1])} from likes and "
         f"{content.shape[1]} from the catalogue, with {len(links.targets):,} links between items; "
