@@ -50,7 +50,7 @@ class Moments:
 def measure(factors: Factors, links: Links, trials: Trials) -> Moments:
     """Compute each part of the score for each trial, and keep their inner products."""
     trials = trials.of_rows(np.flatnonzero(trials.amounts * np.diff(trials.hidden.indptr)))
-    rank, count = factors.audience.shape[1], len(trials.users)
+    rank, count, amounts = factors.audience.shape[1], len(trials.users), trials.amounts
     vectors, bands = factors.vectors(rank), bands_of(factors, rank)
     sums = trials.history @ factors.evidence(vectors) * trust_of(factors, rank)
     total = (factors.popularity - factors.least_popularity)[factors.counts > 0].sum()
@@ -78,13 +78,13 @@ def measure(factors: Factors, links: Links, trials: Trials) -> Moments:
         else:
             parts *= trials.shown[some][:, judged].toarray()[:, None]
             liked = trials.hidden[some][:, judged].toarray()
-            weights[some] = _condition_on_pages(parts, liked, trials.amounts[some])
+            weights[some] = _condition_on_pages(parts, liked, amounts[some])
         products[some] = parts[:, :-1] @ parts.transpose(0, 2, 1)
     return Moments(
         users=trials.users,
-        amounts=trials.amounts,
+        amounts=amounts,
         # There is more to explain after a long history, which must not drown the short ones.
-        weights=weights * np.maximum(trials.amounts, 1) ** -0.25,
+        weights=weights * np.maximum(amounts, 1) ** -0.25,
         products=products,
     )
 
